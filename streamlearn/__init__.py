@@ -1,0 +1,1 @@
+"""Learns what drives what, after how long and how surely, from IoT sensor streams."""

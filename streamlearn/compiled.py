@@ -1,0 +1,17 @@
+"""The one way that this project compiles a hot loop."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# NaN marks a missing reading, so the no-NaN and no-infinity flags must stay out.
+_FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(Function, compile_(function))

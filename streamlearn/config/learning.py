@@ -1,0 +1,73 @@
+"""Settings of the structure learners."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from streamlearn.config.section import Section
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Link(Section):
+    source: str
+    target: str
+
+
+class Knowledge(Section):
+    """What is known of the graph beforehand. Both learners obey it."""
+
+    required: tuple[Link, ...] = ()
+    forbidden: tuple[Link, ...] = ()
+    uninfluenced: tuple[str, ...] = ()
+    """Processes that nothing influences, such as the weather."""
+
+    def __post_init__(self) -> None:
+        for link in self.required:
+            edge = f"the required edge {link.source} -> {link.target}"
+            if link.source == link.target:
+                raise ValueError(f"{edge} joins a process to itself; remove it")
+            if link in self.forbidden:
+                raise ValueError(f"{edge} is also forbidden; remove it from one list")
+            if link.target in self.uninfluenced:
+                raise ValueError(f"{edge} ends at an uninfluenced process; remove one of the two")
+
+    def allows(self, source: str, target: str) -> bool:
+        return target not in self.uninfluenced and Link(source, target) not in self.forbidden
+
+    @property
+    def processes(self) -> set[str]:
+        """Every process that is named."""
+        links = self.required + self.forbidden
+        return {*self.uninfluenced, *(e.source for e in links), *(e.target for e in links)}
+
+
+class Ddin(Section):
+    """The score-based search for delayed influence."""
+
+    family: Literal["additive", "tables"] = "additive"
+    """How parents act on a child: each at a delay of its own, or as the paper's full tables."""
+    score: Literal["bic", "aic"] = "bic"
+    bic_constant: Positive | None = None
+    """The c in BIC's penalty of log(samples) / c a parameter. By default the family's own."""
+    max_parents: Count | None = None
+    max_parameters: Count | None = None
+    """Of one process's transition model."""
+    dirichlet_prior: Positive = 5.0
+    tabu_length: Count = 0
+    restarts: Count = 0
+    max_iterations: Count | None = None
+
+
+class Cbl(Section):
+    """The constraint-based learner."""
+
+    threshold: Positive | None = None
+    """The paper's epsilon, in nats. By default a test is scaled by its degrees of freedom."""
+    exhaustive: bool = False
+    """Thin by trying every subset of the neighbours, instead of procedure B."""
+    ordering: tuple[str, ...] = ()
+    """Of the variables of a static table, causes first, if it is known."""
+    score_pass: bool = True
+    """Finish a static table with a score-based pass over equivalence classes."""

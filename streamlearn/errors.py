@@ -1,0 +1,27 @@
+"""Errors that a user can fix. Each message names the cause and what to change."""
+
+
+class StreamlearnError(Exception):
+    """Base of every error that the command line prints without a traceback."""
+
+
+class ConfigError(StreamlearnError):
+    """A setting is unknown, has a bad value, or contradicts another."""
+
+
+class InputError(StreamlearnError):
+    """A file or table cannot be read, or could be read in two ways."""
+
+
+class BrokerError(StreamlearnError):
+    """The broker cannot be reached, or refused us."""
+
+
+class MissingExtraError(StreamlearnError):
+    """A feature needs an optional dependency that is not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f'{feature} needs the "{extra}" extra. '
+            f'In a clone of streamlearn, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,21 @@
+"""Text to values. Messages and files share it, so a replayed file reads as the file does."""
+
+import math
+
+from streamlearn.readings import Value
+
+_SWITCHES = {"true": True, "on": True, "false": False, "off": False}
+_NOTHING = {"", "nan", "null", "none", "n/a", "unavailable", "unknown"}
+
+
+def parse_value(text: str) -> Value | None:
+    """The number, boolean or word that `text` spells, or None if it says there is no value."""
+    text = text.strip()
+    lowered = text.lower()
+    if lowered in _NOTHING:
+        return None
+    try:
+        number = float(text)
+    except ValueError:
+        return _SWITCHES.get(lowered, text)
+    return number if math.isfinite(number) else None
