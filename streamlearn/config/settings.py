@@ -3,15 +3,16 @@
 from streamlearn.config.durations import Seconds, Span
 from streamlearn.config.inputs import Inputs
 from streamlearn.config.learning import Cbl, Ddin, Knowledge
+from streamlearn.config.network import Address, Broker, Http, TopicFilter, TopicPrefix
 from streamlearn.config.section import Section
 
 
 class Settings(Section):
-    broker: str = "mqtt://localhost:1883"
-    subscribe: tuple[str, ...] = ("#",)
-    prefix: str = "streamlearn"
+    broker: Broker = Broker(Address("localhost", 1883))
+    subscribe: tuple[TopicFilter, ...] = (TopicFilter("#"),)
+    prefix: TopicPrefix = TopicPrefix("streamlearn")
     state_dir: str | None = None
-    http: str = "127.0.0.1:8765"
+    http: Http = Http()
 
     step: Seconds | None = None
     max_delay: Span | None = None

@@ -1,0 +1,109 @@
+"""Reads settings. A flag beats an environment variable, which beats the config file."""
+
+import dataclasses
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from streamlearn.config.converting import convert
+from streamlearn.config.section import Section
+from streamlearn.config.settings import Settings
+from streamlearn.errors import ConfigError
+
+__all__ = ["convert", "load_settings", "load_yaml"]
+
+T = TypeVar("T")
+
+_MAY_BE_AUTO = ("step", "max_delay", "state_dir", "http")
+_BOOLEAN = "tag:yaml.org,2002:bool"
+
+
+def load_settings(
+    path: Path | None = None,
+    overrides: Mapping[str, object] = {},
+    environ: Mapping[str, str] = {},
+) -> Settings:
+    """The defaults, changed by the file at `path`, then `environ`, then each override not None."""
+    written = _read_yaml(path) if path else {}
+    if not isinstance(written, dict):
+        raise ConfigError(f'{path}: expected settings, one to a line, such as "step: 60s"')
+    if written.get("subscribe", ...) in (None, []):
+        raise ConfigError(f'{path}: subscribe: give a topic filter, in quotes, such as "#"')
+    settings = _apply(Settings(), written, str(path))
+
+    for name, default in msgspec.structs.asdict(Settings()).items():
+        variable = f"STREAMLEARN_{name.upper()}"
+        if (text := environ.get(variable)) and not isinstance(default, Section):
+            value = [part.strip() for part in text.split(",")] if name == "subscribe" else text
+            settings = _apply(settings, {name: value}, variable)
+
+    for name, override in overrides.items():
+        if override is not None:
+            settings = _apply(settings, {name: override}, "")
+    return _with_credentials(settings, environ)
+
+
+def load_yaml(path: Path, type: type[T]) -> T:
+    """The YAML file at `path` as a `type`."""
+    return convert(_read_yaml(path), type, str(path))
+
+
+def _apply(settings: Settings, written: Mapping[str, object], origin: str) -> Settings:
+    explicit = {k: v for k, v in written.items() if not (k in _MAY_BE_AUTO and v == "auto")}
+    given = convert(explicit, Settings, origin)
+    return msgspec.structs.replace(settings, **{name: getattr(given, name) for name in written})
+
+
+def _with_credentials(settings: Settings, environ: Mapping[str, str]) -> Settings:
+    broker = dataclasses.replace(
+        settings.broker,
+        username=settings.broker.username or environ.get("STREAMLEARN_USERNAME") or None,
+        password=settings.broker.password or environ.get("STREAMLEARN_PASSWORD") or None,
+    )
+    if broker.password and not broker.username:
+        raise ConfigError("The broker's password needs a user name. Set STREAMLEARN_USERNAME.")
+    return msgspec.structs.replace(settings, broker=broker)
+
+
+def _read_yaml(path: Path) -> object:
+    try:
+        with Path(path).open("rb") as file:  # From a file, errors quote no line, so no password.
+            data = yaml.load(file, _Loader)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        if "'\\t'" in problem:
+            problem = "YAML allows no tabs; indent with spaces"
+        raise ConfigError(f"{path}{line}: {problem}") from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid YAML: {error}") from None
+    return {} if data is None else data
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, and leaves on, off, yes and no as words, as YAML 1.2 does."""
+
+    yaml_implicit_resolvers = {
+        first: [
+            (tag, re.compile("(?i)(true|false)$") if tag == _BOOLEAN else pattern)
+            for tag, pattern in resolvers
+        ]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f'"{key.value}" is given twice; keep one'
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
