@@ -14,8 +14,12 @@ def parse_value(text: str) -> Value | None:
     lowered = text.lower()
     if lowered in _NOTHING:
         return None
+    if lowered in _SWITCHES:
+        return _SWITCHES[lowered]
+    if "_" in text:  # float() would read the label 1_2 as twelve
+        return text
     try:
         number = float(text)
     except ValueError:
-        return _SWITCHES.get(lowered, text)
+        return text
     return number if math.isfinite(number) else None
