@@ -1,0 +1,90 @@
+"""Writes a graph in the format that the file's suffix names."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from streamlearn.errors import InputError, MissingExtraError
+from streamlearn.files.labels import delay_label, printable
+from streamlearn.files.opening import replacing
+from streamlearn.graph import Graph
+
+
+def check_graph_path(path: Path) -> None:
+    """Refuses a path that `write_graph` would, so that it can be done before the long work."""
+    writer = _WRITERS.get(path.suffix.lower())
+    if writer is None:
+        raise InputError(f"Cannot write a graph to {path}. End it in one of {', '.join(_WRITERS)}.")
+    if writer is _write_picture and not find_spec("matplotlib"):
+        raise MissingExtraError("A picture of the graph", "plot")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Choose another name.")
+
+
+def write_graph(graph: Graph, path: Path) -> None:
+    check_graph_path(path)
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](graph, draft)
+
+
+def _write_json(graph: Graph, path: Path) -> None:
+    path.write_bytes(msgspec.json.format(graph.to_json(), indent=2) + b"\n")
+
+
+def _write_graphml(graph: Graph, path: Path) -> None:
+    import networkx as nx  # Slow to import.
+
+    network = nx.relabel_nodes(graph.to_networkx(), printable)
+    nodes = (attributes for _, attributes in network.nodes(data=True))
+    edges = (attributes for _, _, attributes in network.edges(data=True))
+    for attributes in network.graph, *nodes, *edges:
+        # GraphML has neither lists nor null, and XML has no control characters.
+        for name, value in list(attributes.items()):
+            if value is None:
+                del attributes[name]
+            elif isinstance(value, list):
+                attributes[name] = printable(msgspec.json.encode(value).decode())
+            elif isinstance(value, str):
+                attributes[name] = printable(value)
+    nx.write_graphml_xml(network, path, infer_numeric_types=True)
+
+
+def _write_dot(graph: Graph, path: Path) -> None:
+    lines = ["digraph streamlearn {", "  rankdir=LR;", "  node [shape=box, style=rounded];"]
+    lines += [f"  {_quoted(node.id)} [label={_label(node.id)}];" for node in graph.nodes]
+    for edge in graph.edges:
+        style = "" if edge.directed else ", dir=none, style=dashed"
+        lines.append(
+            f"  {_quoted(edge.source)} -> {_quoted(edge.target)} "
+            f"[label={_label(delay_label(edge))}, penwidth={1 + 3 * edge.strength:.2f}{style}];"
+        )
+    path.write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
+
+
+def _quoted(text: str) -> str:
+    return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _label(text: str) -> str:
+    return _quoted(text.replace("&", "&amp;"))  # Graphviz expands entities in labels.
+
+
+def _write_picture(graph: Graph, path: Path) -> None:
+    from streamlearn.files.picture import draw  # matplotlib is optional.
+
+    draw(graph, path)
+
+
+_WRITERS: dict[str, Callable[[Graph, Path], None]] = {
+    ".json": _write_json,
+    ".graphml": _write_graphml,
+    ".dot": _write_dot,
+    ".gv": _write_dot,
+    ".png": _write_picture,
+    ".svg": _write_picture,
+    ".pdf": _write_picture,
+}
