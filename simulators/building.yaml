@@ -7,7 +7,7 @@ duration: 7d
 processes:
   sun:  # No sensors, so it is a driver. W/m², and its noise is passing cloud.
     level:
-      daily: {0: -400, 6: 0, 13: 650, 20: 0}
+      daily: {5: -9000, 6: 0, 13: 650, 20: 0, 21: -9000}  # far below its limit all night
       inertia: 30m
       noise: 110
       limits: [0, 1000]

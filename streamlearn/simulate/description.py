@@ -25,7 +25,7 @@ def _check_limits(limits: Limits) -> None:
         raise ValueError("write limits as [lowest, highest]")
 
 
-class Rhythm(Section):
+class Rhythm(Section, frozen=True):
     """Values by the hour of the day, in UTC, joined by straight lines."""
 
     daily: dict[Hour, Number] = {}
@@ -33,7 +33,7 @@ class Rhythm(Section):
     """Replaces `daily` on Saturday and Sunday."""
 
 
-class State(Rhythm):
+class State(Rhythm, frozen=True):
     """The rhythm is the pace at which the state runs out: 0 stops it, 2 halves its length."""
 
     lasts: Seconds | None = None
@@ -50,7 +50,7 @@ class State(Rhythm):
             raise ValueError("a state's daily and weekend values are paces; make them 0 or more")
 
 
-class Level(Rhythm):
+class Level(Rhythm, frozen=True):
     """A smooth process heads for `typical`, plus its rhythm, plus what its influences add."""
 
     typical: Number = 0.0
@@ -68,7 +68,7 @@ class Level(Rhythm):
             raise ValueError("a level has inertia or accumulates; remove one of the two")
 
 
-class Influence(Section):
+class Influence(Section, frozen=True):
     """What a source does to the process that lists it."""
 
     source: str
@@ -126,7 +126,7 @@ class Influence(Section):
         return any(key is not None for key in (self.above, self.below, self.gain, self.curve))
 
 
-class Counter(Section):
+class Counter(Section, frozen=True):
     """The sensor's value is a rate, and it reports the running total."""
 
     per: Seconds
@@ -134,7 +134,7 @@ class Counter(Section):
     resets_every: Seconds | None = None
 
 
-class Sensor(Section):
+class Sensor(Section, frozen=True):
     reads: dict[str, Number | bool | str] = {}
     """The value in each state. By default the state's name, or a smooth process's level."""
     scale: Number = 1.0
@@ -167,7 +167,7 @@ class Sensor(Section):
         return shaped or self.above is not None or any((self.noise, self.counts, self.deadband))
 
 
-class Process(Section):
+class Process(Section, frozen=True):
     states: dict[str, State] = {}
     level: Level | None = None
     influences: list[Influence] = []
@@ -179,7 +179,7 @@ class Process(Section):
             raise ValueError("a process has either states or a level; give one of the two")
 
 
-class Description(Section):
+class Description(Section, frozen=True):
     processes: dict[str, Process]
     step: Seconds = Seconds(60)
     duration: Seconds = Seconds(7 * 86_400)

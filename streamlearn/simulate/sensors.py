@@ -60,7 +60,7 @@ class Instrument:
 
     def _count(self, rates: Floats, times: Floats, counter: Counter) -> Floats:
         gains = rates.clip(0) * self._step_s / counter.per
-        totals = self._total + gains.cumsum()
+        totals: Floats = self._total + gains.cumsum()
         if every := counter.resets_every:
             resets = times // every != (times - self._step_s) // every
             totals -= np.maximum.accumulate(np.where(resets, totals - gains, 0))
