@@ -1,7 +1,7 @@
 """The one way that this project compiles a hot loop."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, overload
 
 import numba
 
@@ -11,7 +11,13 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}
 
 
-def kernel(function: Function) -> Function:
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, inline: bool) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, inline: bool = False) -> Any:
     """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compile_(function))
+    compile_ = numba.njit(
+        cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", forceinline=inline
+    )
+    return compile_(function) if function else compile_

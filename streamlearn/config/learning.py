@@ -10,12 +10,12 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
-class Link(Section):
+class Link(Section, frozen=True):
     source: str
     target: str
 
 
-class Knowledge(Section):
+class Knowledge(Section, frozen=True):
     """What is known of the graph beforehand. Both learners obey it."""
 
     required: tuple[Link, ...] = ()
@@ -43,7 +43,7 @@ class Knowledge(Section):
         return {*self.uninfluenced, *(e.source for e in links), *(e.target for e in links)}
 
 
-class Ddin(Section):
+class Ddin(Section, frozen=True):
     """The score-based search for delayed influence."""
 
     family: Literal["additive", "tables"] = "additive"
@@ -60,7 +60,7 @@ class Ddin(Section):
     max_iterations: Count | None = None
 
 
-class Cbl(Section):
+class Cbl(Section, frozen=True):
     """The constraint-based learner."""
 
     threshold: Positive | None = None

@@ -1,0 +1,170 @@
+"""What a process's sensors read in each state: likelihoods, sufficient statistics and updates.
+
+Given the state, sensors are independent. A category has a probability for each level. A number is
+a level plus AR(1) noise, which starts afresh when the state changes; without that memory, slow
+noise would be read as extra states. So a step has two likelihoods for each state: one for staying
+in it, and one for entering it. A missing reading adds nothing to either, which marginalises it.
+
+`emission` and `totals` are (states, sensors, fields). A category's fields are its levels.
+"""
+
+import math
+
+import numpy as np
+
+from streamlearn.compiled import kernel
+from streamlearn.hmm.encoding import LEAST_VARIANCE, SIZE
+from streamlearn.hmm.sensors import Floats
+
+MEAN, VARIANCE, MEMORY = range(3)
+_COUNT, _SUM, _SQUARES, _PAIRS, _MOVES = range(5)
+
+_OUTLYING = 36.0
+"""A squared distance in standard deviations. A reading further out costs no more than this."""
+
+_NEGLIGIBLE = -40.0
+_LEVEL_PRIOR = 0.01
+
+
+def blank(states: int, table: Floats) -> Floats:
+    """An emission that says nothing yet."""
+    emission = np.zeros((states, len(table), max(_MOVES + 1, int(table[:, SIZE].max()))))
+    emission[:, table[:, SIZE] == 0, VARIANCE] = 1e6
+    return emission
+
+
+@kernel
+def likelihoods(
+    table: Floats, values: Floats, previous: Floats, emission: Floats
+) -> tuple[Floats, Floats, float]:
+    """Each step's likelihood (steps, states) on staying and on entering, and their log scale."""
+    states, steps = len(emission), values.shape[1]
+    log_stay, log_enter = np.zeros((states, steps)), np.zeros((states, steps))
+    for k in range(states):
+        for s in range(len(table)):
+            if table[s, SIZE]:
+                _add_category(values[s], emission[k, s], log_stay[k], log_enter[k])
+            else:
+                _add_number(values[s], previous[s], emission[k, s], log_stay[k], log_enter[k])
+    stay, enter = np.empty((steps, states)), np.empty((steps, states))
+    log_scale = 0.0
+    for t in range(steps):
+        top = log_stay[0, t]
+        for k in range(states):
+            top = max(top, log_stay[k, t], log_enter[k, t])
+        log_scale += top
+        for k in range(states):
+            stay[t, k] = _exp(log_stay[k, t] - top)
+            enter[t, k] = _exp(log_enter[k, t] - top)
+    return stay, enter, log_scale
+
+
+@kernel
+def _exp(power: float) -> float:
+    # Never zero, so that no path is impossible.
+    return math.exp(power) if power > _NEGLIGIBLE else math.exp(_NEGLIGIBLE)
+
+
+@kernel
+def _add_category(values: Floats, shares: Floats, stay: Floats, enter: Floats) -> None:
+    logs = np.empty(len(shares))
+    for level in range(len(shares)):
+        logs[level] = math.log(shares[level]) if shares[level] else 0.0
+    for t in range(len(values)):
+        if not math.isnan(values[t]):
+            stay[t] += logs[int(values[t])]
+            enter[t] += logs[int(values[t])]
+
+
+@kernel
+def _add_number(
+    values: Floats, previous: Floats, fields: Floats, stay: Floats, enter: Floats
+) -> None:
+    mean, variance, memory = fields[MEAN], fields[VARIANCE], fields[MEMORY]
+    innovation = variance * (1 - memory * memory)
+    log_wide, log_narrow = math.log(2 * math.pi * variance), math.log(2 * math.pi * innovation)
+    for t in range(len(values)):
+        noise = values[t] - mean
+        surprise = noise - memory * (previous[t] - mean)
+        fresh = -0.5 * (min(noise * noise / variance, _OUTLYING) + log_wide)
+        carried = -0.5 * (min(surprise * surprise / innovation, _OUTLYING) + log_narrow)
+        fresh = 0.0 if math.isnan(noise) else fresh
+        enter[t] += fresh
+        stay[t] += fresh if math.isnan(surprise) else carried
+
+
+@kernel
+def misfit(table: Floats, values: Floats, emission: Floats, at: Floats) -> float:
+    """How many nats more surprising than usual one step's `values` are, in the states `at`."""
+    excess = 0.0
+    for k in range(len(emission)):
+        for s in range(len(table)):
+            value, fields = values[s, 0], emission[k, s]
+            if math.isnan(value):
+                continue
+            if table[s, SIZE]:
+                excess -= at[k] * math.log(fields[int(value)])
+                for level in range(int(table[s, SIZE])):
+                    excess += at[k] * fields[level] * math.log(fields[level])
+            else:
+                distance = min((value - fields[MEAN]) ** 2 / fields[VARIANCE], _OUTLYING)
+                excess += at[k] * (distance - 1) / 2
+    return excess
+
+
+@kernel
+def accumulate(
+    table: Floats, values: Floats, previous: Floats, emission: Floats, at: Floats, stayed: Floats
+) -> Floats:
+    """Totals, given the probability (states, steps) of being `at` a state, and having `stayed`."""
+    totals = np.zeros(emission.shape)
+    for k in range(len(emission)):
+        for s in range(len(table)):
+            if table[s, SIZE]:
+                for t in range(values.shape[1]):
+                    if not math.isnan(values[s, t]):
+                        totals[k, s, int(values[s, t])] += at[k, t]
+            else:
+                _total(values[s], previous[s], emission[k, s], at[k], stayed[k], totals[k, s])
+    return totals
+
+
+@kernel
+def _total(
+    values: Floats, previous: Floats, fields: Floats, at: Floats, stayed: Floats, totals: Floats
+) -> None:
+    mean, reach = fields[MEAN], math.sqrt(_OUTLYING * fields[VARIANCE])
+    count = total = squares = pairs = moves = 0.0
+    for t in range(len(values)):
+        usable = abs(values[t] - mean) < reach
+        paired = usable & (abs(previous[t] - mean) < reach)
+        weight, value = (at[t], values[t]) if usable else (0.0, 0.0)
+        pair, move = (stayed[t], values[t] - previous[t]) if paired else (0.0, 0.0)
+        count += weight
+        total += weight * value
+        squares += weight * value * value
+        pairs += pair
+        moves += pair * move * move
+    totals[_COUNT], totals[_SUM], totals[_SQUARES] = count, total, squares
+    totals[_PAIRS], totals[_MOVES] = pairs, moves
+
+
+@kernel
+def maximise(table: Floats, totals: Floats, most_memory: float, emission: Floats) -> None:
+    """Update `emission` from `totals`. What a state has not seen of late stays as it was."""
+    for k in range(len(emission)):
+        for s in range(len(table)):
+            seen, fields, size = totals[k, s], emission[k, s], int(table[s, SIZE])
+            if size:
+                count = 0.0
+                for level in range(size):
+                    count += seen[level]
+                if count > 0.5 or not fields[0]:
+                    for level in range(size):
+                        fields[level] = (seen[level] + _LEVEL_PRIOR / size) / (count + _LEVEL_PRIOR)
+            elif seen[_COUNT] > 0.5:
+                least = table[s, LEAST_VARIANCE]
+                fields[MEAN] = seen[_SUM] / seen[_COUNT]
+                fields[VARIANCE] = max(seen[_SQUARES] / seen[_COUNT] - fields[MEAN] ** 2, least)
+                move = max(seen[_MOVES] / seen[_PAIRS], least) if seen[_PAIRS] > 2 else np.inf
+                fields[MEMORY] = min(max(1 - move / (2 * fields[VARIANCE]), 0.0), most_memory)

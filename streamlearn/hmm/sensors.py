@@ -1,0 +1,204 @@
+"""What kind of thing a sensor measures, judged from a window of its readings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlearn.history import Column
+
+Floats = NDArray[np.float64]
+
+MAX_LEVELS = 16
+_FEW_VALUES = 6
+_MANY_VALUES = 32
+_LEAST_NOISE = 1e-4  # of the variance, so that a flat stretch has a finite likelihood
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """How one sensor's readings are turned into category indices or standardised numbers."""
+
+    name: str
+    words: tuple[str, ...] = ()
+    counter: bool = False
+    """It only rises, but for resets, so its rise in each step is what is modelled."""
+    levels: tuple[float, ...] = ()
+    """A category's values; empty for a number."""
+    complete: bool = False
+    """Whether `levels` holds every value seen, so that another one is news."""
+    centre: float = 0.0
+    knee: float = 0.0
+    """If not zero, distances from `centre` grow as a logarithm beyond this."""
+    scale: float = 1.0
+    fence: tuple[float, float] = (-np.inf, np.inf)
+    """Numbers beyond these are pulled back to them."""
+    wild: tuple[float, float] = (-np.inf, np.inf)
+    """Numbers at or beyond these are error codes, and count as missing."""
+    least_variance: float = _LEAST_NOISE
+
+    @property
+    def constant(self) -> bool:
+        return len(self.levels) == 1
+
+    def number(self, standardised: float) -> float:
+        """A standardised number in the sensor's own unit."""
+        distance = standardised * self.scale
+        return self.centre + float(self.knee * np.sinh(distance) if self.knee else distance)
+
+    def log_stretch(self, standardised: Floats) -> float:
+        """The log of how much standardising stretches these numbers: the density's Jacobian."""
+        seen = standardised[~np.isnan(standardised)]
+        if self.levels:
+            return 0.0
+        bent = np.log(self.knee * np.cosh(seen * self.scale)).sum() if self.knee else 0.0
+        return float(-len(seen) * np.log(self.scale) - bent)
+
+    def level(self, shares: Floats) -> float | str:
+        """The likeliest of a category's values."""
+        value = self.levels[shares[: len(self.levels)].argmax()]
+        if self.words:
+            return self.words[int(value)] if value >= 0 else "something else"
+        return value
+
+    def rounded(self, number: float) -> float:
+        """To about a hundredth of the sensor's spread."""
+        spread = abs(self.number(0.5) - self.number(0.0))
+        return round(number, 1 - int(np.floor(np.log10(spread)))) + 0.0
+
+    def phrase(self, value: float | str) -> str:
+        """With the sensor's name: "current 14.2", "mode idle", "energy rising 2 a step"."""
+        text = value if isinstance(value, str) else f"{value:.10g}"
+        name = "" if self.name == "value" else f"{self.name} "
+        return f"{name}rising {text} a step" if self.counter else name + text
+
+
+def examine(column: Column, starts: NDArray[np.bool_]) -> Sensor:
+    values = column.values
+    if column.words:
+        return _words(column)
+    counter = column.kind == "counter" or (column.kind == "auto" and _counts_up(values))
+    if counter:
+        values = _rises(values, starts)
+    seen = values[~np.isnan(values)]
+    distinct, counts = np.unique(seen, return_counts=True)
+    levels = _levels(distinct, counts, column)
+    if levels:
+        complete = len(levels) >= len(distinct)
+        return Sensor(column.sensor, counter=counter, levels=levels, complete=complete)
+    return _number(column.sensor, counter, seen, distinct, counts)
+
+
+def _words(column: Column) -> Sensor:
+    distinct, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+    complete = len(distinct) <= MAX_LEVELS
+    # By spelling, since a word's index depends on when it was first heard.
+    ranked = sorted(zip(-counts, (column.words[int(i)] for i in distinct), distinct, strict=True))
+    kept = [float(index) for *_, index in ranked]
+    levels = kept if complete else [*kept[: MAX_LEVELS - 1], -1.0]
+    return Sensor(column.sensor, column.words, levels=tuple(levels or [-1.0]), complete=complete)
+
+
+def _levels(distinct: Floats, counts: NDArray[np.intp], column: Column) -> tuple[float, ...]:
+    """The values of a number that is really a switch, a mode or a count of rare events."""
+    if len(distinct) <= 1:
+        return (float(distinct[0]) if len(distinct) else np.nan,)
+    if column.kind == "category":
+        most = MAX_LEVELS
+    elif column.kind == "number":
+        return ()
+    elif len(distinct) <= _MANY_VALUES and _counts_rare_events(distinct, counts):
+        most = 2
+    elif len(distinct) <= min(_FEW_VALUES, counts.sum() / 4):
+        most = _FEW_VALUES
+    else:
+        return ()
+    return tuple(np.sort(distinct[np.argsort(-counts, kind="stable")[:most]]).tolist())
+
+
+def _counts_rare_events(distinct: Floats, counts: NDArray[np.intp]) -> bool:
+    """Mostly zero, and each larger count is rarer. Numbered modes have no such thin tail."""
+    return bool(
+        len(distinct) > 2
+        and np.array_equal(distinct[:3], (0, 1, 2))
+        and counts[0] >= 0.6 * counts.sum()
+        and counts[1] > counts[3:].max(initial=0)
+        and (len(distinct) > _FEW_VALUES or counts[-1] < 0.001 * counts.sum())
+    )
+
+
+def _counts_up(values: Floats) -> bool:
+    seen = values[~np.isnan(values)]
+    moves = np.diff(seen)
+    rises, falls = np.count_nonzero(moves > 0), np.flatnonzero(moves < 0)
+    if rises < 20 or len(falls) > rises / 10:
+        return False
+    # A reset goes most of the way back at once. A tank that drains does not.
+    bottom = np.quantile(seen, 0.005)
+    resets = seen[falls + 1] - bottom <= 0.25 * (seen[falls] - bottom)
+    return bool(np.count_nonzero(~resets) <= rises / 100)
+
+
+def _rises(values: Floats, starts: NDArray[np.bool_]) -> Floats:
+    steps = np.flatnonzero(~np.isnan(values))
+    rises = np.diff(values[steps]) / np.diff(steps)
+    return rises[(rises >= 0) & (np.diff(np.cumsum(starts)[steps]) == 0)]
+
+
+def _number(
+    name: str, counter: bool, seen: Floats, distinct: Floats, counts: NDArray[np.intp]
+) -> Sensor:
+    wild = _error_codes(seen, distinct, counts)
+    tame = (distinct > wild[0]) & (distinct < wild[1])
+    distinct, counts = distinct[tame], counts[tame]
+    low, centre, high = _quantiles(distinct, counts, 0.005, 0.5, 0.995)
+    if low == high:
+        low, high = distinct[0], distinct[-1]
+    fence = low - (high - low), high + (high - low)
+    below = centre - low or (high - centre) / 10
+    knee = below if high - centre > 6 * below else 0.0
+    distances = np.clip(distinct, *fence) - centre
+    if knee:
+        distances = np.arcsinh(distances / knee)
+    mean = np.average(distances, weights=counts)
+    scale = float(np.sqrt(np.average((distances - mean) ** 2, weights=counts)))
+    # Without this, a coarsely rounded sensor would get a state for each of its values.
+    resolution = np.quantile(np.diff(distances), 0.25) / scale
+    return Sensor(
+        name,
+        counter=counter,
+        centre=centre,
+        knee=knee,
+        scale=scale,
+        fence=fence,
+        wild=wild,
+        least_variance=float(np.clip(resolution**2 / 4, _LEAST_NOISE, 0.25)),
+    )
+
+
+def _error_codes(seen: Floats, distinct: Floats, counts: NDArray[np.intp]) -> tuple[float, float]:
+    """The nearest values below and above the usual ones that are a fault's, such as -127.
+
+    Such a value stands far from all others, repeats exactly, and comes a step at a time. A real
+    spike differs each time, and a real standstill lasts.
+    """
+    below, above = -np.inf, np.inf
+    if len(distinct) <= _MANY_VALUES:
+        return below, above
+    low, high = _quantiles(distinct, counts, 0.05, 0.95)
+    gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    lonely = np.minimum(gaps[:-1], gaps[1:]) > (high - low) / 4
+    for value in distinct[lonely & (counts > 1) & ((distinct < low) | (distinct > high))]:
+        if np.mean(np.diff(np.flatnonzero(seen == value)) == 1) < 0.25:
+            below, above = (max(below, value), above) if value < low else (below, min(above, value))
+    # An error code lies beyond all real readings, so it cannot have a real state behind it.
+    if np.count_nonzero(distinct < below) > _FEW_VALUES:
+        below = -np.inf
+    if np.count_nonzero(distinct > above) > _FEW_VALUES:
+        above = np.inf
+    return float(below), float(above)
+
+
+def _quantiles(distinct: Floats, counts: NDArray[np.intp], *shares: float) -> list[float]:
+    running = np.cumsum(counts)
+    return [float(distinct[np.searchsorted(running, share * running[-1])]) for share in shares]
