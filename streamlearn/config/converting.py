@@ -73,7 +73,7 @@ def _convert_fields(data: dict[Any, Any], struct: Any, path: str) -> dict[str, A
         if key in fields and value is not None:
             given[fields[key].name] = _convert(value, fields[key].type, f"{path}.{key}")
         elif key not in fields and key != (struct.__struct_config__.tag_field or ...):
-            raise _RefusedError(f"{path}.{key}", f"unknown key; {_suggest(key, fields)}")
+            raise _RefusedError(f"{path}.{key}", f"unknown key; {suggest(key, fields)}")
     for key, field in fields.items():
         if field.required and field.name not in given:
             raise _RefusedError(f"{path}.{key}", "this key is needed; add it")
@@ -84,7 +84,7 @@ def _convert_leaf(data: Any, wanted: Any) -> Any:
     if wanted is Span or hasattr(wanted, "parse"):
         return _parse(wanted, data)
     if get_origin(wanted) is Literal and data not in get_args(wanted):
-        raise ValueError(f"{data!r} is not a choice; {_suggest(data, get_args(wanted))}")
+        raise ValueError(f"{data!r} is not a choice; {suggest(data, get_args(wanted))}")
     if wanted is str and type(data) is int:
         return str(data)
     return msgspec.convert(data, wanted, strict=False, dec_hook=_parse)
@@ -117,7 +117,7 @@ def _is_struct(wanted: object) -> bool:
     return hasattr(wanted, "__struct_fields__")
 
 
-def _suggest(written: object, valid: Iterable[object]) -> str:
+def suggest(written: object, valid: Iterable[object]) -> str:
     names = [str(name) for name in valid]
     nearest = difflib.get_close_matches(str(written).lower(), names, n=1)
     return f'did you mean "{nearest[0]}"?' if nearest else f"use one of: {', '.join(names)}"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from streamlearn.config.converting import _suggest as suggest
+from streamlearn.config.converting import suggest
 from streamlearn.config.loading import load_yaml
 from streamlearn.errors import ConfigError
 from streamlearn.simulate.checks import faults

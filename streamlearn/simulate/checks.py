@@ -4,7 +4,7 @@ import graphlib
 import math
 from collections.abc import Collection, Iterator
 
-from streamlearn.config.converting import _suggest as suggest
+from streamlearn.config.converting import suggest
 from streamlearn.simulate.description import Description, Influence, Process, Sensor, State
 
 LONGEST_DELAY_STEPS = 100_000
