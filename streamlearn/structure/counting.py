@@ -17,9 +17,11 @@ from streamlearn.compiled import kernel
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
+Bitsets = NDArray[np.uint64]
 
-# Up to here, intersecting a bitset for each pair of levels beats a scan of the rows.
+# Up to these sizes of a variable and of a table, intersecting bitsets beats a scan of the rows.
 _BITSET_LEVELS = 12
+_BITSET_CELLS = 400
 # From this expected count on, a cell's share of the statistic is as chi-squared theory says.
 _LARGE_CELL = 8.0
 
@@ -45,6 +47,8 @@ class Samples:
         self.rows: int = self.codes.shape[1]
         self._levels: Integers = self.codes.max(axis=1, initial=0).astype(np.int64) + 1
         self.levels: list[int] = self._levels.tolist()
+        self._bitsets = _bitsets(self.codes, min(max(self.levels, default=1), _BITSET_LEVELS))
+        self._many_valued = {x for x, count in enumerate(self.levels) if count > _BITSET_LEVELS}
         self._log_factorials: Floats = gammaln(np.arange(self.rows + 1) + 1.0)
         self._known: dict[tuple[int, ...], Information] = {}
 
@@ -61,8 +65,8 @@ class Samples:
 
     def pairwise(self) -> Floats:
         """The fields of `information(x, y)` for every pair, as (fields, variables, variables)."""
-        fields = _pairwise(self.codes, self._levels, self._log_factorials)
-        for x in np.flatnonzero(self._levels > _BITSET_LEVELS).tolist():
+        fields = _pairwise(self._bitsets, self._levels, self._log_factorials)
+        for x in self._many_valued:
             for y in range(self.variables):
                 if x != y:
                     fields[:, x, y] = fields[:, y, x] = self.information(x, y)
@@ -74,6 +78,8 @@ class Samples:
         A key's last two digits, in the bases of their levels, are the last two variables' codes.
         """
         size = math.prod([self.levels[variable] for variable in variables])
+        if size <= _BITSET_CELLS and self._many_valued.isdisjoint(variables):
+            return _tally_bitsets(self._bitsets, self._levels, np.array(variables), size)
         if size <= 8 * self.rows:
             return _tally_densely(self.codes, self._levels, np.array(variables), size)
         codes = self.codes[list(variables)]
@@ -166,41 +172,67 @@ def _cell_degrees(x_total: int, y_total: int, size: int, log_factorials: Floats)
 
 
 @kernel
-def _pairwise(codes: Codes, levels: Integers, log_factorials: Floats) -> Floats:
-    variables, rows = codes.shape
-    few_levels = np.flatnonzero(levels <= _BITSET_LEVELS)
-    bitsets = np.zeros((variables, _BITSET_LEVELS, (rows + 63) // 64), np.uint64)
-    for x in few_levels:
-        for row in range(rows):
-            if codes[x, row] >= 0:
-                bitsets[x, codes[x, row], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
-    fields = np.zeros((4, variables, variables))
-    keys, counts = np.empty(_BITSET_LEVELS**2, np.int64), np.empty(_BITSET_LEVELS**2, np.int64)
-    for position, x in enumerate(few_levels):
-        for y in few_levels[position + 1 :]:
-            cells = 0
-            for i in range(levels[x]):
-                for j in range(levels[y]):
-                    keys[cells] = i * levels[y] + j
-                    counts[cells] = _shared_bits(bitsets[x, i], bitsets[y, j])
-                    cells += counts[cells] > 0
-            nats, degrees, used, _ = _information(
-                keys[:cells], counts[:cells], levels[x], levels[y], log_factorials
+def _pairwise(bitsets: Bitsets, levels: Integers, log_factorials: Floats) -> Floats:
+    fields = np.zeros((4, len(levels), len(levels)))
+    few_valued = np.flatnonzero(levels <= _BITSET_LEVELS)
+    for position, x in enumerate(few_valued):
+        for y in few_valued[position + 1 :]:
+            keys, counts = _tally_bitsets(bitsets, levels, np.array([x, y]), levels[x] * levels[y])
+            nats, degrees, rows, cells = _information(
+                keys, counts, levels[x], levels[y], log_factorials
             )
-            for field, value in enumerate((nats, degrees, float(used), float(cells))):
+            for field, value in enumerate((nats, degrees, float(rows), float(cells))):
                 fields[field, x, y] = fields[field, y, x] = value
     return fields
 
 
 @kernel
-def _shared_bits(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> int:
-    total = np.uint64(0)
-    for word in range(len(first)):
-        # LLVM knows this idiom, and emits the processor's population count for it.
-        bits = first[word] & second[word]
-        bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
-        pairs = np.uint64(0x3333333333333333)
-        bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
-        bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-        total += (bits * np.uint64(0x0101010101010101)) >> np.uint64(56)
-    return int(total)
+def _bitsets(codes: Codes, levels: int) -> Bitsets:
+    """The rows in which each variable has each code, as (variables, levels, words)."""
+    variables, rows = codes.shape
+    bitsets = np.zeros((variables, levels, (rows + 63) // 64), np.uint64)
+    for x in range(variables):
+        for row in range(rows):
+            if 0 <= codes[x, row] < levels:
+                bitsets[x, codes[x, row], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+    return bitsets
+
+
+@kernel
+def _tally_bitsets(
+    bitsets: Bitsets, levels: Integers, variables: Integers, size: int
+) -> tuple[Integers, Integers]:
+    """Walk the tree of combinations depth first, leaving a branch once it has no rows."""
+    keys, counts = np.empty(size, np.int64), np.empty(size, np.int64)
+    rows = np.empty((len(variables) + 1, bitsets.shape[2]), np.uint64)
+    rows[0] = ~np.uint64(0)
+    codes = np.zeros(len(variables), np.int64)
+    depth, key, cells = 0, 0, 0
+    while depth >= 0:
+        x, code = variables[depth], codes[depth]
+        if code == levels[x]:
+            codes[depth] = 0
+            depth -= 1
+            key //= levels[variables[depth]]
+            continue
+        codes[depth] += 1
+        current, having, narrowed, count = rows[depth], bitsets[x, code], rows[depth + 1], 0
+        for word in range(len(current)):
+            narrowed[word] = current[word] & having[word]
+            count += _count_bits(narrowed[word])
+        if count and depth + 1 < len(variables):
+            depth, key = depth + 1, key * levels[x] + code
+        elif count:
+            keys[cells], counts[cells] = key * levels[x] + code, count
+            cells += 1
+    return keys[:cells], counts[:cells]
+
+
+@kernel
+def _count_bits(bits: np.uint64) -> int:
+    # LLVM knows this idiom, and emits the processor's population count for it.
+    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56)))

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 from streamlearn.structure.cbl.independence import IndependenceTest
-from streamlearn.structure.cbl.pattern import Constraints, Pair, Pattern
-from streamlearn.structure.cbl.separation import Nodes
+from streamlearn.structure.cbl.pattern import Constraints, Nodes, Pair, Pattern
 
 
 def orient_edges(

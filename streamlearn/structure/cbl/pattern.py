@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 Pair = tuple[int, int]
+Nodes = frozenset[int]
 
 
 class Constraints(NamedTuple):

@@ -11,8 +11,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from streamlearn.config.learning import Cbl
 from streamlearn.structure.cbl.independence import IndependenceTest, InformationSource
 from streamlearn.structure.cbl.orientation import orient_edges
-from streamlearn.structure.cbl.pattern import Constraints, Pair, Pattern
-from streamlearn.structure.cbl.separation import Nodes, Separator
+from streamlearn.structure.cbl.pattern import Constraints, Nodes, Pair, Pattern
+from streamlearn.structure.cbl.separation import Separator
 from streamlearn.structure.counting import Floats
 
 Procedure = Callable[[int, int], Nodes | None]

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from streamlearn.structure.cbl.independence import IndependenceTest
-from streamlearn.structure.cbl.pattern import Pattern
+from streamlearn.structure.cbl.pattern import Nodes, Pattern
 from streamlearn.structure.counting import Floats
-
-Nodes = frozenset[int]
 
 
 @dataclass
