@@ -1,0 +1,150 @@
+"""The first pass over a table: its cells become sorted runs of readings.
+
+What a text cell means can depend on cells far below it (is 1,234 a thousand?), so here it only
+gets a number that stands for it, in the place of a word.
+"""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from streamlearn.batch import NUMBER, Batch
+from streamlearn.config.files import FileOptions
+from streamlearn.errors import InputError
+from streamlearn.files.cells import Cell, read_cell
+from streamlearn.files.shapes import Label, Shape, find_shape
+from streamlearn.files.spool import Run
+from streamlearn.files.tables import Table
+from streamlearn.files.times import Clock, find_clock
+from streamlearn.files.zones import WallClock
+
+_FEW_ROWS = 5
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """In its runs, `sensor` indexes `labels` and `word` indexes `cells`."""
+
+    origin: str
+    runs: list[Run]
+    labels: list[Label]
+    cells: list[tuple[int, Cell]]
+    """Each with the sensor that it belongs to."""
+    naive: bool
+    """Whether any time has no zone and was taken to be UTC."""
+    zoned: bool
+
+
+def scan_table(
+    table: Table, origin: str, options: FileOptions, zone: tzinfo | None, spool: IO[bytes]
+) -> Scan:
+    chunks = table.chunks(())
+    first = next(chunks, None)
+    if first is None or first.empty:
+        raise InputError("it has no rows. Export a period that has data.")
+    clock = find_clock(table, first, options)
+    first_moments = clock.read(first)
+    shape = find_shape(first, first_moments.seconds, clock.spare)
+    moments = chain([(first, first_moments)], ((chunk, clock.read(chunk)) for chunk in chunks))
+    if shape.keys:  # Or the device 007 would be 7 in one chunk and 007 in the next.
+        moments = chain((chunk, clock.read(chunk)) for chunk in table.chunks(shape.keys))
+
+    wall, index, untimed, runs = WallClock(zone), _Index(shape), _Untimed(clock, shape), []
+    for chunk, local in moments:
+        times, later_s = wall.convert(local)
+        untimed.count(chunk, times)
+        if (repeated := later_s > 0).any():
+            wall.hold_repeated(index.readings(chunk[repeated], times[repeated]), later_s.max())
+        if len(readings := index.readings(chunk, np.where(repeated, np.nan, times))):
+            runs.append(Run.write(spool, readings))
+    untimed.report(origin)
+    if held := wall.finish(origin):
+        runs.append(Run.write(spool, held))
+    return Scan(origin, runs, list(index.labels), index.cells(table), wall.naive, wall.zoned)
+
+
+@dataclass
+class _Index:
+    """Numbers a table's sensors, and each sensor's distinct texts."""
+
+    shape: Shape
+    labels: dict[Label, int] = field(default_factory=dict)
+    texts: dict[tuple[int, str], int] = field(default_factory=dict)
+
+    def readings(self, chunk: pd.DataFrame, times: NDArray[np.float64]) -> Batch:
+        """Row by row, leaving out empty cells and rows with no time or no key."""
+        if not (timed := np.isfinite(times)).all():
+            chunk, times = chunk[timed], times[timed]
+        group, labels = self.shape.labels(chunk)
+        known = [[self._sensor(label) for label in row] for row in labels]
+        sensor = np.array(known, np.int32).reshape(-1, len(self.shape.values))[group]
+        number, word = np.empty(sensor.shape, order="F"), np.full(sensor.shape, NUMBER, np.int32)
+        for place, name in enumerate(self.shape.values):
+            if (column := chunk[name]).dtype.kind in "iuf":
+                number[:, place] = column.to_numpy(float, na_value=np.nan)
+            else:
+                number[:, place], word[:, place] = np.nan, self._texts(column, sensor[:, place])
+        kept = np.isfinite(number) | (word != NUMBER)
+        bad = self.shape.bad_rows(chunk)
+        number[bad], word[bad], kept[bad] = np.nan, NUMBER, True
+        kept &= sensor >= 0
+        arrays = sensor, np.broadcast_to(times[:, None], kept.shape), number, word
+        return Batch([], [], *(array.ravel() if kept.all() else array[kept] for array in arrays))
+
+    def cells(self, table: Table) -> list[tuple[int, Cell]]:
+        mark = table.mark_given({text for _, text in self.texts})
+        return [(sensor, read_cell(text, mark)) for sensor, text in self.texts]
+
+    def _sensor(self, label: Label) -> int:
+        return self.labels.setdefault(label, len(self.labels)) if label.name else -1
+
+    def _texts(self, column: pd.Series, sensor: NDArray[np.int32]) -> NDArray[np.int32]:
+        if column.dtype == object:  # As text, because True and 1 are equal and a list has no hash.
+            column = column.astype(str).where(column.notna())
+        codes, texts = pd.factorize(column)
+        spelt, present = [str(text) for text in texts.tolist()], (codes >= 0) & (sensor >= 0)
+        pair, pairs = pd.factorize(sensor[present].astype(np.int64) * len(spelt) + codes[present])
+        keys = ((p // len(spelt), spelt[p % len(spelt)]) for p in pairs.tolist())
+        numbered = np.array([self.texts.setdefault(key, len(self.texts)) for key in keys], np.int32)
+        word = np.full(len(column), NUMBER, np.int32)
+        word[present] = numbered[pair]
+        return word
+
+
+@dataclass
+class _Untimed:
+    """Counts the rows that have values and no readable time. A few are totals or footnotes."""
+
+    clock: Clock
+    shape: Shape
+    timed: int = 0
+    untimed: int = 0
+    example: str = ""
+
+    def count(self, chunk: pd.DataFrame, times: NDArray[np.float64]) -> None:
+        self.timed += int(np.isfinite(times).sum())
+        if np.isnan(times).any():
+            rows = chunk[np.isnan(times)].dropna(how="all", subset=self.shape.values)
+            texts = self.clock.texts(rows)
+            texts = texts[texts != " ".join(self.clock.columns)]  # The header, come again.
+            self.untimed += len(texts)
+            self.example = self.example or next(iter(texts[texts != ""]), "")
+
+    def report(self, origin: str) -> None:
+        such = f"such as {self.example[:60]!r}" if self.example else "as its cell is empty"
+        fault = f"{self.untimed:,} of its rows have no readable time, {such}"
+        if self.untimed > min(self.timed, max(_FEW_ROWS, self.timed / 100)):
+            raise InputError(
+                f"{fault}. Write times as 2026-01-31 14:30:00, or check --time-column (now "
+                f"{self.clock.columns[0]!r}) and --date-order."
+            )
+        if self.untimed:
+            _log.warning("%s: %s. They are left out.", origin, fault)

@@ -1,0 +1,250 @@
+"""Finds a table's time column and reads it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from streamlearn.config.files import FileOptions
+from streamlearn.errors import InputError
+from streamlearn.files.cells import SECONDS_IN, read_cell
+from streamlearn.files.columns import UNNAMED, listed, plain, time_name
+from streamlearn.files.dates import (
+    Moments,
+    date_order,
+    read_moments,
+    spelling,
+    time_kind,
+    unix_seconds,
+)
+from streamlearn.files.tables import Table
+
+DAY_S = 86_400
+_SPREADSHEET_1970 = 25_569
+"""Spreadsheets count days from the end of 1899."""
+_COMPACT = re.compile(
+    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
+)
+_LAST_TIME = 2.5e11
+"""Near the end of the year 9999, where Python's dates end."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How a table tells the time."""
+
+    columns: tuple[str, ...]
+    """One, or a date and a time of day."""
+    form: str
+    """One of "moment", "clock" (a time of day alone), "number" and "serial" (spreadsheet days)."""
+    spare: frozenset[str]
+    """Every column of times, in use or not. None of them is a sensor."""
+    decimal: str = "."
+    order: str = "ymd"
+
+    def read(self, chunk: pd.DataFrame) -> Moments:
+        column = chunk[self.columns[0]]
+        trusted = np.zeros(len(chunk), bool)
+        if column.dtype.kind == "m":
+            return Moments(column.dt.total_seconds().to_numpy(float, na_value=np.nan), trusted)
+        if column.dtype.kind == "M" and len(self.columns) == 1:
+            return Moments(unix_seconds(pd.to_datetime(column)), trusted | (column.dt.tz is None))
+        if self.form == "serial":
+            days = _numbers(column, self.decimal) - _SPREADSHEET_1970
+            return Moments(_snapped(days * DAY_S), ~trusted)
+        if self.form == "number":
+            return Moments(_seconds(_numbers(column, self.decimal), self.columns[0]), trusted)
+        codes, distinct = pd.factorize(self.texts(chunk))
+        if self.form == "clock":
+            return Moments(_times_of_day(list(distinct), codes), trusted)
+        moments = read_moments(pd.Series(distinct), self.order)
+        return Moments(moments.seconds[codes], moments.naive[codes])
+
+    def texts(self, chunk: pd.DataFrame) -> "pd.Series[str]":
+        date, *clock = (_texts(chunk[name]) for name in self.columns)
+        if not clock:
+            return date
+        joined = date.str.replace(r"[ T]0?0:00(:00)?$", "", regex=True) + " " + clock[0]
+        return joined.where(clock[0] != "", "")
+
+
+def find_clock(table: Table, first: pd.DataFrame, options: FileOptions) -> Clock:
+    kinds = {name: kind for name in first.columns if (kind := _kind(first[name], name))}
+    chosen = _named(options.time_column, first) if options.time_column else table.time_column
+    columns = _choose(first, kinds, chosen)
+    kind = "moment" if len(columns) == 2 else kinds.get(columns[0], "number")
+    clock = Clock(columns, kind, frozenset([*kinds, *columns]), table.decimal or ".")
+    if first[columns[0]].dtype.kind in "mM":
+        return clock
+    if kind == "number":
+        return replace(
+            clock, form=_number_form(_numbers(first[columns[0]], clock.decimal), columns[0])
+        )
+    if kind == "clock":
+        return clock
+
+    def later_chunks() -> Iterator[pd.DataFrame]:
+        yield from islice(table.chunks(columns), 1, None)
+
+    texts = map(clock.texts, chain([first], later_chunks()))
+    return replace(clock, form="moment", order=options.date_order or date_order(texts))
+
+
+def _named(wanted: str, first: pd.DataFrame) -> str:
+    names = list(first.columns)
+    for name in sorted(names, key=lambda name: name != wanted):
+        if plain(name) == plain(wanted):
+            return name
+    raise InputError(f"--time-column {wanted!r} is none of its columns, which are {listed(names)}.")
+
+
+def _kind(column: pd.Series, name: str) -> str | None:
+    """As `time_kind`, or "number" for numbers under such a name as "time"."""
+    if column.dtype.kind in "mM":
+        return "moment" if column.dtype.kind == "M" else "clock"
+    if column.dtype.kind not in "iufb":
+        cells = column.dropna()
+        sample = cells.iloc[:: max(1, len(cells) // 20)]
+        kinds = Counter(time_kind(str(cell).strip()) for cell in sample)
+        if kinds[None] < len(sample) / 2:
+            return next(kind for kind in ("moment", "date", "clock") if kinds[kind])
+    return "number" if time_name(name) and column.notna().any() else None
+
+
+def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> tuple[str, ...]:
+    def of_kind(kind: str) -> list[str]:
+        """Those named as times come first, and the order of the columns never matters."""
+        names = [name for name in kinds if kinds[name] == kind]
+        return sorted(names, key=lambda name: (not time_name(name), len(plain(name)), name))
+
+    moments, dates, clocks, numbers = map(of_kind, ("moment", "date", "clock", "number"))
+    dates += [name for name in moments if clocks and _all_midnight(first[name])]
+    moments = [name for name in moments if name not in dates]
+    pair = (dates[0], clocks[0]) if dates and clocks else ()
+    if chosen is not None:
+        return pair if chosen in pair else (chosen,)
+    if moments and (time_name(moments[0]) or not (pair or numbers)):
+        _refuse_rivals(first, moments)
+        return (moments[0],)
+    if pair:
+        return pair
+    if dates and numbers and not _is_unix(first[numbers[0]]):
+        raise InputError(
+            f"the time could be in {dates[0]!r} or in {numbers[0]!r}. Name one with "
+            "--time-column, or write times of day as 14:30."
+        )
+    for name in chain(numbers, dates, clocks, _unlikely_names(first)):
+        return (name,)
+    raise InputError(
+        f"none of its columns ({listed(list(first.columns))}) holds times. Name one with "
+        "--time-column, or pass --static if the rows are independent samples."
+    )
+
+
+def _refuse_rivals(first: pd.DataFrame, moments: list[str]) -> None:
+    """Some historians give each sensor a time column of its own."""
+    places = sorted(first.columns.get_indexer(pd.Index(moments)))
+    paired = len(places) > 1 and places == list(range(0, 2 * len(places), 2))
+    paired &= len(first.columns) >= 2 * len(places)
+    unsure = paired or not time_name(moments[0])
+    if unsure and any(not first[name].equals(first[moments[0]]) for name in moments[1:]):
+        raise InputError(
+            f"it has several columns of times ({listed(moments)}). If one holds for the whole "
+            "row, name it with --time-column. Otherwise export one row a reading."
+        )
+
+
+def _unlikely_names(first: pd.DataFrame) -> Iterator[str]:
+    """Columns that are the time only if their values bear it out: "T" is often a temperature."""
+    for name in first.columns:
+        numbers = pd.to_numeric(first[name].astype(str), errors="coerce").dropna()
+        rising = len(numbers) > 1 and numbers.is_monotonic_increasing
+        if plain(name) in ("t", "ts", "tms", "tsms") and (rising or _is_unix(numbers)):
+            yield name
+        if name == UNNAMED and (_is_unix(numbers) or (rising and numbers.diff().min() != 1)):
+            yield name
+
+
+def _all_midnight(column: pd.Series) -> bool:
+    return not any(spelling(str(cell)).clock_s for cell in column.head(1_000).dropna().unique())
+
+
+def _is_unix(column: pd.Series) -> bool:
+    return bool(pd.to_numeric(column, errors="coerce").median() > 1e8)
+
+
+def _number_form(numbers: NDArray[np.float64], name: str) -> str:
+    values = np.unique(numbers[np.isfinite(numbers)])
+    match = time_name(name)
+    if not len(values) or (match and match["unit"]):
+        return "number"
+    if all(_is_compact_date(value) for value in values[:: max(1, len(values) // 50)]):
+        return "moment"
+    step = np.median(np.diff(values)) if len(values) > 1 else 1
+    if values[0] < 10_000 or values[-1] > 80_000:
+        return "number"
+    if plain(name).startswith("dat") or not np.allclose(values, values.round(4), 0, 1e-7):
+        steps_s = np.diff(values) * DAY_S
+        if plain(name).startswith("dat") or np.median(np.abs(steps_s - steps_s.round())) < 0.02:
+            return "serial"
+    if step <= 1 and values[0] >= 36_526 and values[-1] <= 54_789:  # The years 2000 to 2049.
+        raise InputError(
+            f"the time {values[0]:g} could be seconds or a spreadsheet's count of days. "
+            f'Rename the column {name!r} to "time (s)" or to "date".'
+        )
+    return "number"
+
+
+def _is_compact_date(number: float) -> bool:
+    return bool(_COMPACT.fullmatch(f"{number:.15g}"))
+
+
+def _texts(column: pd.Series) -> "pd.Series[str]":
+    if column.dtype.kind == "f":
+        column = column.map("{:.15g}".format, na_action="ignore")
+    return column.astype("string").fillna("").str.strip()
+
+
+def _numbers(column: pd.Series, decimal: str) -> NDArray[np.float64]:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(float, na_value=np.nan)
+    codes, texts = pd.factorize(column)
+    cells = [read_cell(str(text), decimal) for text in texts]
+    scales = [SECONDS_IN.get(cell.unit.strip() or "s", np.nan) for cell in cells]
+    numbers = [cell.value if isinstance(cell.value, float) else np.nan for cell in cells]
+    return np.append(np.multiply(numbers, scales), np.nan)[codes]
+
+
+def per_second(unix_times: ArrayLike) -> NDArray[np.float64]:
+    """The size of a Unix time shows whether it is in s, ms, µs or ns."""
+    size = np.abs(unix_times)
+    return np.select([size >= 1e17, size >= 1e14, size >= 1e11], [1e9, 1e6, 1e3], 1.0)
+
+
+def _seconds(numbers: NDArray[np.float64], name: str) -> NDArray[np.float64]:
+    match = time_name(name)
+    unit = "ms" if plain(name) in ("millis", "tms") else match and match["unit"]
+    unit_s = SECONDS_IN[unit or "s"]
+    if unit_s < 1:  # Dividing by 1000 is exact where multiplying by 0.001 is not.
+        seconds = numbers / round(1 / unit_s)
+    else:
+        seconds = numbers * unit_s / per_second(numbers)
+    return np.where(np.abs(seconds) < _LAST_TIME, seconds, np.nan)
+
+
+def _snapped(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Days written to a few decimals miss the whole second by a little."""
+    whole = seconds.round()
+    return np.where(np.abs(seconds - whole) < 0.05, whole, seconds.round(3))
+
+
+def _times_of_day(texts: list[str], codes: NDArray[np.intp]) -> NDArray[np.float64]:
+    seconds = np.array([spelling(text).clock_s for text in texts], float)[codes]
+    if (np.abs(np.diff(seconds[np.isfinite(seconds)])) > DAY_S / 2).any():
+        raise InputError("its times of day pass midnight, and it has no dates. Add a date column.")
+    return seconds
