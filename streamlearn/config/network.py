@@ -24,6 +24,8 @@ class Broker:
     tls: bool = False
     username: str | None = field(default=None, repr=False)
     password: str | None = field(default=None, repr=False)
+    try_mqtt5: bool = True
+    """False for the demo's own broker, which would leave the attempt to time out."""
 
     @classmethod
     def parse(cls, written: object) -> Self:

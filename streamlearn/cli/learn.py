@@ -1,0 +1,49 @@
+"""`streamlearn learn`: files in, a graph out."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from streamlearn.cli import options, terminal
+from streamlearn.cli.report import graph_report
+from streamlearn.config.files import FileOptions
+
+
+def learn(
+    paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
+    config: options.Config = None,
+    step: options.Step = None,
+    max_delay: options.MaxDelay = None,
+    static: Annotated[
+        bool, Option("--static", help="Rows are independent samples, with no time column.")
+    ] = False,
+    json: Annotated[bool, Option("--json", help="Print the graph as JSON, and no table.")] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Save the graph as .json, .graphml, .dot, .svg or .png."),
+    ] = None,
+    time_column: options.TimeColumn = None,
+    date_order: options.DateOrder = None,
+    timezone: options.Timezone = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Learn the graph from files."""
+    settings = options.read_settings(config, step=step, max_delay=max_delay)
+    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
+    with terminal.progress_bar() as progress:
+        from streamlearn import api, files
+
+        if out:
+            files.check_graph_path(out)
+        graph = api.learn(
+            paths, settings=settings, static=static, options=reading, progress=progress
+        )
+    if out:
+        files.write_graph(graph, out)
+    if json:
+        sys.stdout.buffer.write(graph.to_json() + b"\n")
+    else:
+        terminal.out.print(graph_report(graph))

@@ -1,0 +1,58 @@
+"""The flags that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from streamlearn.config.loading import load_settings
+from streamlearn.config.settings import Settings
+
+_FILES = "Reading tables"
+
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Settings. By default ./config.yaml, if it exists.")
+]
+BrokerUrl = Annotated[
+    str | None, Option("--broker", metavar="URL", help="Such as mqtt://localhost:1883.")
+]
+Subscribe = Annotated[
+    list[str] | None,
+    Option(metavar="FILTER", help="Topics to read; give it once for each. By default all (#)."),
+]
+Prefix = Annotated[
+    str | None, Option(metavar="TOPIC", help="The start of the service's topics: streamlearn.")
+]
+Step = Annotated[str | None, Option(metavar="TIME", help="The time grid, such as 60s, or auto.")]
+MaxDelay = Annotated[
+    str | None, Option(metavar="TIME", help="The longest delay to look for, such as 10m, or auto.")
+]
+Duration = Annotated[
+    float | None, Option("--seconds", metavar="N", min=0, help="Stop after this long.")
+]
+
+TimeColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column of times.", rich_help_panel=_FILES)
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    Option(help="Whether 03/04 is in April or March.", rich_help_panel=_FILES),
+]
+Timezone = Annotated[
+    str | None,
+    Option(metavar="ZONE", help="Of times that name none. By default UTC.", rich_help_panel=_FILES),
+]
+Decimal = Annotated[
+    Literal["point", "comma"] | None, Option(help="The decimal mark.", rich_help_panel=_FILES)
+]
+Encoding = Annotated[str, Option(metavar="NAME", help="Of the text.", rich_help_panel=_FILES)]
+
+
+def read_settings(config: Path | None, **flags: object) -> Settings:
+    if config is None:
+        if named := os.environ.get("STREAMLEARN_CONFIG"):
+            config = Path(named)
+        elif Path("config.yaml").is_file():
+            config = Path("config.yaml")
+    return load_settings(config, flags, os.environ)

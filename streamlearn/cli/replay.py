@@ -1,0 +1,109 @@
+"""`streamlearn replay` and `streamlearn simulate`: data to try the service on."""
+
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from streamlearn.cli import options, terminal
+from streamlearn.config.files import FileOptions
+from streamlearn.config.loading import convert
+from streamlearn.config.network import TopicPrefix
+from streamlearn.config.settings import Settings
+from streamlearn.errors import ConfigError
+
+if TYPE_CHECKING:
+    from streamlearn.batch import Batch
+    from streamlearn.mqtt.replay import Chunks
+    from streamlearn.simulate import Plant
+
+Speed = Annotated[str, Option(metavar="N|max", help="How many times as fast as it happened.")]
+Topic = Annotated[str, Option(metavar="LEVEL", help="A process's readings go to LEVEL/process.")]
+
+
+def replay(
+    paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
+    # Never from the config: old readings should not reach a live broker by accident.
+    broker: Annotated[str, Option(metavar="URL", help="The broker to publish to.")],
+    speed: Speed = "60",
+    topic: Topic = "plant",
+    config: options.Config = None,
+    time_column: options.TimeColumn = None,
+    date_order: options.DateOrder = None,
+    timezone: options.Timezone = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Publish a file's readings to a broker."""
+    settings = options.read_settings(config, broker=broker)
+    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
+    from streamlearn import files
+
+    _publish(lambda: files.read(paths, reading), settings, topic, speed)
+
+
+def simulate(
+    plant: Annotated[
+        str, Argument(metavar="PLANT", help="A built-in plant, such as traffic, or a YAML file.")
+    ],
+    out: Annotated[Path | None, Option(metavar="FILE", help="Save the readings here.")] = None,
+    broker: options.BrokerUrl = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed, the same readings.")] = 0,
+    steps: Annotated[
+        int | None, Option(metavar="N", min=1, help="By default the plant's own duration.")
+    ] = None,
+    speed: Speed = "max",
+    topic: Topic = "plant",
+    config: options.Config = None,
+) -> None:
+    """Make readings from a simulated plant, and print its true graph."""
+    from streamlearn import files
+    from streamlearn.cli.report import delay
+    from streamlearn.simulate import load_plant
+
+    loaded = load_plant(plant)
+    steps = steps or loaded.steps
+    if (out is None) == (broker is None):
+        raise ConfigError("Say where the readings go: give either --out FILE or --broker URL.")
+    if out:
+        with terminal.progress_bar() as progress:
+            files.write_readings(_reporting(loaded, seed, steps, progress), out)
+    else:
+        settings = options.read_settings(config, broker=broker)
+        _publish(lambda: loaded.run(seed, steps), settings, topic, speed)
+
+    truth = terminal.table("True edge", "Delay", numeric=("Delay",))
+    for edge in loaded.true_edges(steps - 1):
+        truth.add_row(terminal.plain(f"{edge.source} -> {edge.target}"), delay(edge.delay_s))
+    terminal.out.print(truth)
+
+
+def _reporting(
+    plant: "Plant", seed: int, steps: int, progress: Callable[[str, float, float], None]
+) -> "Iterator[Batch]":
+    start = None
+    for batch in plant.run(seed, steps):
+        start = start or batch.time[0]
+        progress("simulating", (batch.time[-1] - start) / plant.step_s, steps)
+        yield batch
+
+
+def _publish(read: "Callable[[], Chunks]", settings: Settings, topic: str, speed: str) -> None:
+    from streamlearn.mqtt.replay import replay
+
+    root, times = convert(topic, TopicPrefix, "--topic"), _parse_speed(speed)
+    with terminal.progress_bar() as progress:
+        sent = replay(read, settings, root, times, lambda done: progress("publishing", done, 1))
+    terminal.err.print(f"Published {sent:,} messages to {settings.broker}.")
+
+
+def _parse_speed(written: str) -> float:
+    try:
+        speed = math.inf if written == "max" else float(written.removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not speed > 0:
+        raise ConfigError(f"--speed: {written!r} is no speed; write a number above 0, or max")
+    return speed

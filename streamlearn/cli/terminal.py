@@ -1,0 +1,66 @@
+"""All that reaches the terminal. Results go to standard output, and the rest to standard error.
+
+Names come from the network, so no markup is read in them and no control character is obeyed.
+"""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+out = Console(
+    markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 240
+)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+
+
+def plain(text: str) -> str:
+    """`text` on one line, with escapes in place of the characters that are not for showing."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def show_error(message: str) -> None:
+    err.print("Error: " + "\n".join(map(plain, message.split("\n"))), style="red")
+
+
+def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
+    """An empty table. Its cells wrap, since a name that is cut short may be mistaken."""
+    columns = (
+        Column(h, justify="right" if h in numeric else "left", overflow="fold") for h in headers
+    )
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
+    """Yields a function of a stage's name, the work done and its total."""
+    from rich.progress import Progress
+
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+def log_to_stderr(with_time: bool = False) -> None:
+    logging.basicConfig(handlers=[_Handler(with_time)], force=True)
+    logging.getLogger("streamlearn").setLevel(logging.INFO)
+
+
+class _Handler(logging.Handler):
+    """Writes through the console, so that a line lands above a progress bar and not in it."""
+
+    def __init__(self, with_time: bool) -> None:
+        super().__init__()
+        layout = "%(asctime)s %(levelname)s %(message)s" if with_time else "%(message)s"
+        self.setFormatter(logging.Formatter(layout, "%Y-%m-%dT%H:%M:%S%z"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # Further lines are indented, so that no name can pose as an entry of its own.
+        text = "\n    ".join(map(plain, self.format(record).split("\n")))
+        err.print(text, style="yellow" if record.levelno > logging.INFO else None)

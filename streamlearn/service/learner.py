@@ -1,0 +1,97 @@
+"""Turns what arrives into what is to be published: states at once, and graphs as jobs end."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from streamlearn.batch import Batch
+from streamlearn.config.settings import Settings
+from streamlearn.graph import Changes, Graph, LiveState
+from streamlearn.mqtt.inbox import Delivery
+from streamlearn.mqtt.outbox import Outgoing
+from streamlearn.mqtt.topics import Topics
+from streamlearn.pipeline import Pipeline, Publisher
+from streamlearn.readings import Message
+from streamlearn.service.job import Job
+from streamlearn.service.schedule import Schedule
+from streamlearn.store import StateDirectory
+
+log = logging.getLogger(__name__)
+
+
+class Learner:
+    def __init__(self, settings: Settings, job: Job, state: StateDirectory) -> None:
+        self.pipeline = Pipeline(settings)
+        self.graph: bytes | None = None
+        self._job, self._state = job, state
+        self._publisher = Publisher(state.saved.version)
+        self._schedule = Schedule(settings.relearn_every)
+        self._topics = Topics(settings.prefix)
+
+    def warm_up(self, chunks: Iterable[Batch | list[Message]]) -> list[Outgoing]:
+        """Take in the past. Of the states it went through, only the last are news."""
+        latest: dict[str, LiveState] = {}
+        for chunk in chunks:
+            if isinstance(chunk, Batch):
+                states = self.pipeline.add_readings(chunk)
+            else:
+                states = self.pipeline.add_messages(chunk)
+            latest.update((state.process, state) for state in states)
+        latest.update((state.process, state) for state in self.pipeline.flush())
+        return self._announce(list(latest.values()))
+
+    def take(self, delivery: Delivery, now: float) -> list[Outgoing]:
+        """`now` is the time of arrival that the stream has reached."""
+        states: list[LiveState] = []
+        try:
+            if delivery.reconnected is not None:
+                self.pipeline.reconnected(delivery.reconnected)
+            if delivery.messages:
+                states += self.pipeline.add_messages(delivery.messages)
+            states += self.pipeline.tick(now)
+        except Exception:
+            # Ending here would bring the same messages back at every restart.
+            log.exception("Could not learn from %d messages.", len(delivery.messages))
+        return self._announce(states)
+
+    def relearn(self, now: float) -> list[Outgoing]:
+        """Collect the job's graph, or start a job if one is due. `now` is on a steady clock."""
+        self._schedule.observe(now, self.pipeline.revision, self.pipeline.counts["readings"])
+        if self._job.running:
+            if graph := self._job.collect():
+                return self._publish(graph)
+            if not self._job.running:
+                self._schedule.failed()
+        elif self._schedule.due(now, self._publisher.settled) and (past := self.pipeline.history()):
+            self._job.start(past)
+            self._schedule.started(now)
+        return []
+
+    def _announce(self, states: Sequence[LiveState]) -> list[Outgoing]:
+        for notice in self.pipeline.take_notices():
+            log.warning("%s", notice)
+        topic = self._topics.state
+        return [
+            *(Outgoing(topic(s.process), msgspec.json.encode(s), retain=True) for s in states),
+            *(Outgoing(topic(name), b"", retain=True) for name in self.pipeline.take_retired()),
+        ]
+
+    def _publish(self, learned: Graph) -> list[Outgoing]:
+        graph, changes = self._publisher.update(learned, self.pipeline.states())
+        self._state.save(version=graph.about.version)  # First, so that no restart can repeat it.
+        self.graph = graph.to_json()
+        log.info("%s", _describe(graph, changes))
+        outgoing = [Outgoing(self._topics.graph, self.graph, retain=True)]
+        if changes:
+            outgoing.append(Outgoing(self._topics.changes, msgspec.json.encode(changes)))
+        return outgoing
+
+
+def _describe(graph: Graph, changes: Changes | None) -> str:
+    about = graph.about
+    news = f" (+{len(changes.added)} -{len(changes.removed)})" if changes else ""
+    return (
+        f"Graph {about.version}: {len(graph.edges)} edges{news} among {len(graph.nodes)} "
+        f"processes, from {about.readings:,} readings."
+    )

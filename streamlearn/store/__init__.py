@@ -1,0 +1,5 @@
+"""What a service keeps between runs."""
+
+from streamlearn.store.directory import StateDirectory
+
+__all__ = ["StateDirectory"]
