@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import yaml
+from yaml.parser import ParserError
 
 from streamlearn.config.converting import convert
 from streamlearn.config.section import Section
@@ -80,6 +81,8 @@ def _read_yaml(path: Path) -> object:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in problem:
             problem = "YAML allows no tabs; indent with spaces"
+        elif isinstance(error, ParserError) or "mapping values" in problem:
+            problem += ". Here and above, check the indents, and for a plain space after each colon"
         raise ConfigError(f"{path}{line}: {problem}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -67,6 +67,7 @@ def test_the_environment_lists_filters_with_commas():
         ("step: 0", "step: 0 is no length of time"),
         ("step: 1s\nstep: 2s", 'line 2: "step" is given twice'),
         ("ddin:\n\tscore: bic", "line 2: YAML allows no tabs"),
+        ("step:\N{NO-BREAK SPACE}1s\nprefix: a", "a plain space after each colon"),
         ("subscribe: #", "subscribe: give a topic filter, in quotes"),
         ("subscribe:\n  - #", "subscribe[0]: None is no topic filter"),
         ("subscribe: [a/#/b]", "subscribe[0]: 'a/#/b' is no topic filter"),
