@@ -94,14 +94,17 @@ def _print_readings(read: Read, settings: Settings, twice: bool) -> None:
 
 def _print_survey(read: Read, settings: Settings, write_config: Path | None) -> None:
     from streamlearn.cli.findings import findings, starter_config
-    from streamlearn.cli.survey import Survey
+    from streamlearn.pipeline import Pipeline
 
-    survey = Survey(settings)
+    pipeline = Pipeline(settings, bounded=False, live=False)
     with terminal.progress_bar() as progress:
         for chunk in read(lambda done: progress("reading", done, 1)):
-            survey.add(chunk)
-        survey.pipeline.flush()
-    terminal.out.print(findings(survey))
+            if isinstance(chunk, list):
+                pipeline.add_messages(chunk)
+            else:
+                pipeline.add_readings(chunk)
+        survey = pipeline.survey()
+    terminal.out.print(findings(survey, pipeline))
     if write_config:
         write_config.write_text(starter_config(survey, settings), encoding="utf-8")
         terminal.err.print(f"Saved {terminal.plain(str(write_config))}.")

@@ -24,17 +24,13 @@ class Reader:
         self.renames.update(self._decoder.take_renames())
         return readings
 
-    def final_name(self, process: str, sensor: str) -> tuple[str, str] | None:
-        """None if the settings leave the sensor out."""
-        return self._resolve(self.renames.get(process, process), sensor)
-
     def lines(self, chunk: Batch | list[Message]) -> Iterator[bytes]:
         """One line of JSON for each reading."""
         readings: Iterable[Reading] = (
             chunk if isinstance(chunk, Batch) else (r for m in chunk for r in self.decode(m))
         )
         for reading in readings:
-            name = self.final_name(reading.process, reading.sensor)
+            name = self._resolve(self.renames.get(reading.process, reading.process), reading.sensor)
             if name and reading.value is not None:
                 time = datetime.fromtimestamp(reading.time, UTC)
                 line = {"process": name[0], "sensor": name[1], "value": reading.value, "time": time}

@@ -7,6 +7,7 @@ import msgspec
 
 from streamlearn.batch import Batch
 from streamlearn.config.settings import Settings
+from streamlearn.errors import StreamlearnError
 from streamlearn.graph import Changes, Graph, LiveState
 from streamlearn.mqtt.inbox import Delivery
 from streamlearn.mqtt.outbox import Outgoing
@@ -63,10 +64,17 @@ class Learner:
                 return self._publish(graph)
             if not self._job.running:
                 self._schedule.failed()
-        elif self._schedule.due(now, self._publisher.settled) and (past := self.pipeline.history()):
-            self._job.start(past)
+        elif self._schedule.due(now, self._publisher.settled):
             self._schedule.started(now)
+            self._start_job()
         return []
+
+    def _start_job(self) -> None:
+        try:
+            if history := self.pipeline.history():
+                self._job.start(history)
+        except StreamlearnError as error:
+            log.error("Cannot learn, so the last graph stands. %s", error)
 
     def _announce(self, states: Sequence[LiveState]) -> list[Outgoing]:
         for notice in self.pipeline.take_notices():

@@ -34,7 +34,7 @@ class Schedule:
         if self._revision == self._learned_revision and settled:
             return False
         waited_s = now - self._started_at
-        doubled = self._readings >= 2 * self._learned_readings
+        doubled = self._readings > 2 * self._learned_readings
         burst_ended = self._early_jobs > 0 and now - self._changed_at >= QUIET_S
         return waited_s >= self._every_s or (waited_s >= _LEAST_GAP_S and (doubled or burst_ended))
 

@@ -77,7 +77,7 @@ def test_inspect_shows_sensors_and_skips_and_writes_a_config_that_works(cli, tmp
     printed = cli("inspect", recording, "--write-config", "starter.yaml").stdout
     rows = [" ".join(line.split()) for line in printed.splitlines()]
     assert "pump a number 120 5 s 7 s behind 9.5" in rows
-    assert any(row.startswith(f"door {SHOWN} category 1") and "untimed" in row for row in rows)
+    assert any(row.startswith(f"door {SHOWN} switch 1") and "true" in row for row in rows)
     assert "The step would be 5 s." in printed
     assert any(row.startswith("1 ") for row in rows[rows.index("Skipped Because") :])
 
