@@ -1,0 +1,6 @@
+"""Readings in, states and graphs out. It opens no socket or file, and reads no clock."""
+
+from streamlearn.pipeline.pipeline import Pipeline
+from streamlearn.pipeline.publisher import Publisher
+
+__all__ = ["Pipeline", "Publisher"]

@@ -1,0 +1,166 @@
+"""The one path from messages or readings to live states and a history."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from streamlearn.batch import Batch
+from streamlearn.config.settings import Settings
+from streamlearn.decode import Decoder
+from streamlearn.errors import InputError
+from streamlearn.graph import Graph, LiveState, State
+from streamlearn.history import History
+from streamlearn.pipeline.live import LiveModels
+from streamlearn.pipeline.notices import Notices
+from streamlearn.readings import Message, Reading
+from streamlearn.window import Windows
+from streamlearn.window.closing import Reach, grace_s
+from streamlearn.window.entries import ARRIVAL, DEVICE, TABLE
+from streamlearn.window.survey import Survey, survey
+
+_IDLE_S = 2.0
+_DEFAULTS = Settings()
+
+
+class Pipeline:
+    """Takes readings, in any batches, and gives the states that changed and a graph on request.
+
+    With `bounded` it keeps the settings' `history`, and otherwise everything. With `live` it runs
+    an online HMM for each process.
+
+    >>> pipeline = Pipeline(live=False)
+    >>> pipeline.add_readings([Reading("pump", "current", 14.0, 60.0 * t) for t in range(5)])
+    []
+    >>> pipeline.history().step_s
+    60.0
+    """
+
+    def __init__(
+        self, settings: Settings = _DEFAULTS, *, bounded: bool = True, live: bool = True
+    ) -> None:
+        self.settings = settings
+        self._decoder = Decoder(settings)
+        self._windows = Windows(settings, bounded=bounded)
+        self._live = LiveModels() if live else None
+        self._notices = Notices()
+        self._retired: list[str] = []
+        self._idle_since: float | None = None
+        self._reached = Reach.OPEN
+
+    def add_messages(self, messages: Sequence[Message]) -> list[LiveState]:
+        readings: list[Reading] = []
+        arrivals: list[float] = []
+        for message in messages:
+            decoded = self._decoder.decode(message)
+            if renames := self._decoder.take_renames():
+                self._add(readings, arrivals)
+                readings, arrivals = [], []
+                self._rename(renames)
+            readings += decoded
+            arrivals += [message.received] * len(decoded)
+        self._add(readings, arrivals)
+        return self._after_adding()
+
+    def add_readings(self, readings: Batch | Sequence[Reading]) -> list[LiveState]:
+        """The times in a `Batch` are trusted as they stand, like a table's."""
+        if not isinstance(readings, Batch):
+            self._add(readings, [np.nan if r.timed else r.time for r in readings])
+        elif size := len(readings):
+            self._windows.add(readings, np.full(size, TABLE, np.uint8), np.full(size, np.nan))
+            self._idle_since, self._reached = None, Reach.CLOSED
+        return self._after_adding()
+
+    def tick(self, now: float) -> list[LiveState]:
+        """Tell the time of day, often, so that open steps are flushed when the stream is idle."""
+        store = self._windows.store
+        if self._idle_since is None:
+            self._idle_since = now
+        idle_s = now - self._idle_since
+        if idle_s < _IDLE_S or self._reached is Reach.OPEN:
+            return []
+        if not store or idle_s > store.grid.step_s + grace_s(store.grid.step_s):
+            return self.flush()
+        return self._advance(Reach.COMPLETE) if self._reached is Reach.CLOSED else []
+
+    def reconnected(self, now: float) -> None:
+        """Tell that the connection is back, so that the broker's backlog may follow."""
+        self._windows.reconnected(now)
+
+    def flush(self) -> list[LiveState]:
+        """Give the open steps to the live HMMs. The history and the stream's time stay as they are."""
+        self._windows.redraw()
+        return self._advance(Reach.OPEN)
+
+    def history(self) -> History | None:
+        """A snapshot, open steps included, or None before the first reading."""
+        return self._windows.history()
+
+    def learn(
+        self,
+        map: Callable[..., Iterable[Any]] = map,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Graph:
+        from streamlearn.structure import learn_structure  # The service runs it in another process.
+
+        history = self.history()
+        if history is None:
+            dropped = ", ".join(f"{reason}: {count:,}" for reason, count in self.counts.items())
+            raise InputError(f"There are no readings to learn from{dropped and f' ({dropped})'}.")
+        return learn_structure(history, self.settings, map, progress).graph
+
+    def survey(self) -> Survey:
+        """The sensors found so far, and the step that suits them."""
+        return survey(self._windows)
+
+    def states(self) -> dict[str, list[State]]:
+        return self._live.states() if self._live else {}
+
+    @property
+    def step_s(self) -> float | None:
+        """None before the first reading. It is a draft until the opening run is complete."""
+        self._windows.redraw()
+        return self._windows.store.grid.step_s if self._windows.store else None
+
+    @property
+    def revision(self) -> int:
+        """Rises when the history changes."""
+        return self._windows.revision
+
+    @property
+    def counts(self) -> Counter[str]:
+        """Of "readings", of "duplicates", and of what was dropped or skipped, by reason."""
+        return self._windows.counts() + self._decoder.skipped
+
+    def take_notices(self) -> list[str]:
+        return self._notices.take(self._windows)
+
+    def take_retired(self) -> list[str]:
+        """The process names that have gone out of use since the last call."""
+        retired, self._retired = self._retired, []
+        return [name for name in retired if name not in self._windows.catalogue.processes]
+
+    def _add(self, readings: Sequence[Reading], arrivals: list[float]) -> None:
+        if readings:
+            timed_by = np.array([DEVICE if r.timed else ARRIVAL for r in readings], np.uint8)
+            self._windows.add(Batch.of(readings), timed_by, np.array(arrivals, np.float64))
+            self._idle_since, self._reached = None, Reach.CLOSED
+
+    def _rename(self, renames: list[tuple[str, str]]) -> None:
+        for device, new_device in renames:
+            for old, new in self._windows.catalogue.rename(device, new_device).items():
+                self._retired.append(old)
+                if self._live:
+                    self._live.rename(old, new)
+
+    def _after_adding(self) -> list[LiveState]:
+        processes, sensors = self._windows.sweep()
+        self._retired += processes
+        if self._live and sensors:
+            self._live.forget(processes, sensors)
+        return self._advance(Reach.CLOSED) if self._reached is Reach.CLOSED else []
+
+    def _advance(self, reach: Reach) -> list[LiveState]:
+        self._reached = reach
+        return self._live.advance(self._windows, reach) if self._live else []

@@ -1,0 +1,67 @@
+"""Turns each job's graph into the published one: damped, with a `version` and each edge's `since`."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from streamlearn.graph import Changes, Edge, Graph, State
+from streamlearn.pipeline.damping import Damper, outline
+
+
+class Publisher:
+    """`version` is that of the last graph published before this one was made, if any."""
+
+    def __init__(self, version: int = 0) -> None:
+        self.settled = True
+        """False while the published edges are not the last job's."""
+        self._version = version
+        self._published: Graph | None = None
+        self._damper = Damper()
+
+    def update(
+        self, graph: Graph, states: Mapping[str, list[State]]
+    ) -> tuple[Graph, Changes | None]:
+        """The graph to publish, and how its edges differ from the last one's, if they do."""
+        last, about = self._published, graph.about
+        if last and _is_sequel(graph, last):
+            edges = self._damper.edges(last, graph)
+        else:
+            edges, self._damper = graph.edges, Damper()
+        self.settled = outline(edges) == outline(graph.edges)
+
+        before = {_ends(edge): edge for edge in last.edges} if last else {}
+        after = {}
+        for edge in sorted((_facing(edge, before) for edge in edges), key=_ends):
+            old = before.get(_ends(edge))
+            after[_ends(edge)] = replace(edge, since=old.since if old else about.data_until)
+        self._version += 1
+        self._published = replace(
+            graph,
+            about=replace(about, version=self._version),
+            nodes=[replace(n, states=states.get(n.id) or n.states) for n in graph.nodes],
+            edges=list(after.values()),
+        )
+        added = [edge for ends, edge in after.items() if ends not in before]
+        removed = [edge for ends, edge in before.items() if ends not in after]
+        changed = [e for ends, e in after.items() if outline([before.get(ends, e)]) != outline([e])]
+        changes = Changes(self._version, about.data_until, added, removed, changed)
+        return self._published, changes if added or removed or changed else None
+
+
+def _is_sequel(graph: Graph, last: Graph) -> bool:
+    """Whether `graph` comes from more of the same stream. If that is quiet, waiting tells nothing."""
+    now, then = graph.about, last.about
+    quiet = (now.data_until, now.readings) == (then.data_until, then.readings)
+    return now.step_s == then.step_s and not quiet
+
+
+def _ends(edge: Edge) -> tuple[str, str]:
+    return edge.source, edge.target
+
+
+def _facing(edge: Edge, before: Mapping[tuple[str, str], Edge]) -> Edge:
+    """A link with no direction keeps the way round that it was published."""
+    turned = before.get((edge.target, edge.source))
+    if turned and not (turned.directed or edge.directed):
+        return replace(edge, source=edge.target, target=edge.source)
+    return edge

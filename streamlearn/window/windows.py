@@ -1,0 +1,172 @@
+"""Readings in, a history out.
+
+Until the opening run is complete the grid is a draft, and all that has come so far is written
+again whenever it is redrawn. So there is always a history, and asking for it decides nothing.
+"""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlearn.batch import Batch
+from streamlearn.config.durations import spoken
+from streamlearn.config.settings import Settings
+from streamlearn.errors import ConfigError
+from streamlearn.history import Column, History
+from streamlearn.window import limits
+from streamlearn.window.backlog import Backlog
+from streamlearn.window.catalogue import Catalogue
+from streamlearn.window.clocks import Clocks
+from streamlearn.window.columns import Runs, read_columns
+from streamlearn.window.entries import UNAVAILABLE, Entries, Floats, Ints
+from streamlearn.window.habits import study
+from streamlearn.window.opening import Opening
+from streamlearn.window.step import choose_grid
+from streamlearn.window.store import Store
+
+ALWAYS = -(1 << 60)
+_STEPS_AHEAD = 30
+"""A history reaches this far past the stream's time. Beyond it, a reading waits for the stream."""
+
+
+class Windows:
+    """With `bounded` it keeps the settings' `history`, and otherwise everything."""
+
+    def __init__(self, settings: Settings, *, bounded: bool = True) -> None:
+        self.catalogue = Catalogue(settings.inputs)
+        self.store: Store | None = None
+        self.clocks = Clocks(1.0)
+        self.revision = 0
+        self._settings, self._bounded = settings, bounded
+        self._backlog = Backlog()
+        self._opening: Opening | None = Opening()
+        self._drawn_from = 0
+        self._swept = 0
+
+    def add(self, batch: Batch, timed_by: NDArray[np.uint8], arrival: Floats) -> None:
+        entries = self._backlog.screen(self.catalogue.enter(batch, timed_by, arrival))
+        while self._opening and entries.size:
+            room = self._opening.mark - self._opening.size
+            self._open_with(
+                self._opening,
+                entries.take(slice(room)),
+                more=entries.size >= room + self._opening.mark,
+            )
+            entries = entries.take(slice(room, None))
+        self._write(entries)
+
+    def reconnected(self, now: float) -> None:
+        self.redraw()
+        if self.store:
+            self._backlog.reconnected(now, self.store.grid.step_s)
+
+    @property
+    def decided(self) -> bool:
+        """Whether the grid is final."""
+        return self._opening is None
+
+    def redraw(self) -> None:
+        """Bring a draft of the grid up to date with the readings."""
+        opening = self._opening
+        if not opening or opening.size == self._drawn_from:
+            return
+        entries, self._drawn_from = opening.entries(), opening.size
+        if (entries.kind == UNAVAILABLE).all():
+            return
+        process_of = np.zeros(len(self.catalogue.traits), np.int64)
+        for process, sensors in enumerate(self.catalogue.processes.values()):
+            process_of[list(sensors.values())] = process
+        grid = choose_grid(opening.readings(), process_of, self._settings.step)
+        keep = self._settings.history.steps(grid.step_s) if self._bounded else None
+        self.store, self.clocks = Store(grid, keep), Clocks(grid.step_s)
+        self.clocks.rehearse(entries, self._device_of())
+        revision = self.revision
+        self._write(entries)
+        self.revision = revision
+
+    def history(self) -> History | None:
+        self.redraw()
+        store, occupied = self.store, self.occupied_steps()
+        if not store or not occupied.size:
+            return None
+        habits = study(store, self.catalogue, occupied)
+        runs = Runs.between_outages(occupied, habits.outage, ALWAYS)
+        runs = runs.last(store.keep) if store.keep else runs
+        sensors = np.flatnonzero(habits.sensors["heard"]).tolist()
+        _check_size(len(sensors), runs.length, store.grid.step_s)
+        columns = read_columns(store, self.catalogue, habits.sensors, sensors, runs, {})
+        windows: dict[str, list[Column]] = {}
+        for number, column in zip(sensors, columns, strict=True):
+            if not np.isnan(column.values).all():
+                windows.setdefault(self.catalogue.sensors[number].process, []).append(column)
+        steps = runs.steps()
+        return History(
+            store.grid.step_s,
+            store.grid.times(steps),
+            np.isin(steps, runs.firsts),
+            {
+                name: tuple(sorted(windows[name], key=lambda c: c.sensor))
+                for name in sorted(windows)
+            },
+            self.counts()["readings"],
+        )
+
+    def occupied_steps(self) -> Ints:
+        """The steps of the history in which some sensor has a reading."""
+        if not self.store or not self.store.ledger["readings"]:
+            return np.zeros(0, np.int64)
+        end = self.store.grid.step_at(self.store.ledger["until"]) + _STEPS_AHEAD
+        return self.store.occupied_steps(ALWAYS, end)
+
+    def counts(self) -> Counter[str]:
+        """Of readings: those taken in, duplicates, and the rest by why they were dropped."""
+        if not self.store:
+            self.redraw()
+        counts = Counter({"untimed backlog": self._backlog.readings}) + self.catalogue.dropped
+        if self.store:
+            counts["readings"] = int(self.store.ledger["readings"]) + self._backlog.readings
+            counts["duplicates"] = int(self.store.ledger["duplicates"])
+            counts["older than the history"] = int(self.store.ledger["too_old"])
+        return +counts
+
+    def sweep(self) -> tuple[list[str], list[int]]:
+        """Retire the processes and sensors of which everything is forgotten, and return them."""
+        if self._opening or not self.store or self.store.blocks_forgotten == self._swept:
+            return [], []
+        self._swept = self.store.blocks_forgotten
+        silent = [n for n in self.store.silent_sensors().tolist() if n in self.catalogue.sensors]
+        owners = {self.catalogue.sensors[number].process for number in silent}
+        if silent:
+            self.clocks.forget(self.catalogue.retire(silent))
+        return sorted(owners - self.catalogue.processes.keys()), silent
+
+    def _open_with(self, opening: Opening, entries: Entries, more: bool) -> None:
+        """With `more`, the next mark is about to be passed too, so no draft is needed."""
+        opening.add(entries)
+        self.revision += 1
+        if opening.size < opening.mark:
+            self._write(entries)
+        elif opening.pass_mark():
+            self.redraw()
+            self._opening = None
+        elif not more:
+            self.redraw()
+
+    def _write(self, entries: Entries) -> None:
+        if self.store and entries.size:
+            time, now = self.clocks.time(entries, self._device_of())
+            writes = self.store.ledger["writes"]
+            self.store.write(entries._replace(time=time), now, len(self.catalogue.traits))
+            self.revision += bool(self.store.ledger["writes"] > writes)
+
+    def _device_of(self) -> NDArray[np.int32]:
+        return np.ascontiguousarray(self.catalogue.traits["device"])
+
+
+def _check_size(sensors: int, steps: int, step_s: float) -> None:
+    if sensors * steps > limits.VALUES:
+        raise ConfigError(
+            f"At a step of {spoken(step_s)}, {sensors:,} sensors over {steps:,} steps are more than "
+            f"the limit of {limits.VALUES:,} values. Set a longer step, or take fewer readings."
+        )
