@@ -7,13 +7,14 @@ from typing import Literal
 
 from streamlearn.config.durations import Seconds
 from streamlearn.config.patterns import any_of
+from streamlearn.config.profiles import Profile
 from streamlearn.config.section import Section
 from streamlearn.readings import WHOLE_PROCESS
 
 SensorKind = Literal["auto", "number", "category", "counter"]
 
 
-class SensorRule(Section):
+class SensorRule(Section, frozen=True):
     """What is known of the sensors whose "process/sensor" name matches a pattern."""
 
     kind: SensorKind = "auto"
@@ -27,7 +28,7 @@ class SensorRule(Section):
             raise ValueError(f"valid is {list(self.valid)}; write it as [lowest, highest]")
 
 
-class Inputs(Section):
+class Inputs(Section, frozen=True):
     include: tuple[str, ...] = ()
     """Take only these sensors. By default all are taken."""
     exclude: tuple[str, ...] = ()
@@ -37,6 +38,10 @@ class Inputs(Section):
     """Processes made of the sensors of several devices, selected by their names after `rename`."""
     sensors: dict[str, SensorRule] = {}
     """Selected by their final names."""
+    profiles: dict[str, Profile] = {}
+    """Tried before the built-in ones. One that has a built-in's name adds to it."""
+    sparkplug_rebirth: bool = False
+    """Ask a Sparkplug node whose births were missed to send them again."""
 
     def __post_init__(self) -> None:
         for name in (*self.rename.values(), *self.group):

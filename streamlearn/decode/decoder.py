@@ -1,58 +1,121 @@
 """One message in, its readings out."""
 
 from collections import Counter
+from typing import TypeVar
 
 import msgspec
 
 from streamlearn.config.settings import Settings
-from streamlearn.decode.names import Names
-from streamlearn.decode.rows import sensor_of, unescape_topic
-from streamlearn.decode.times import trusted_time
-from streamlearn.readings import Message, Reading
-from streamlearn.values import parse_value
+from streamlearn.decode import limits
+from streamlearn.decode.names import Name, Names
+from streamlearn.decode.reader import Reader
+from streamlearn.decode.repeats import Repeats
+from streamlearn.decode.reports import Event, Offline, Report
+from streamlearn.decode.routes import Learned
+from streamlearn.decode.skips import Reason, SkipError, Skips
+from streamlearn.decode.sparkplug import Nodes
+from streamlearn.readings import WHOLE_PROCESS, Message, Reading
+
+T = TypeVar("T")
+
+
+class DecoderState(msgspec.Struct):
+    """All that a decoder remembers. It is bounded, and msgspec can write it as JSON."""
+
+    names: Names = msgspec.field(default_factory=Names)
+    repeats: Repeats = msgspec.field(default_factory=Repeats)
+    learned: Learned = msgspec.field(default_factory=Learned)
+    sparkplug: Nodes = msgspec.field(default_factory=Nodes)
 
 
 class Decoder:
-    def __init__(self, settings: Settings) -> None:
-        self.skipped: Counter[str] = Counter()
-        self._own = settings.prefix + "/"
-        self._names = Names()
+    """Finds the measurements in MQTT messages of many formats.
+
+    >>> decoder = Decoder(Settings())
+    >>> decoder.decode(Message("plant/pump/current", b"9.4", received=1773216000.0))
+    [Reading(process='pump', sensor='current', value=9.4, time=1773216000.0, timed=False)]
+    """
+
+    def __init__(self, settings: Settings, state: DecoderState | None = None) -> None:
+        self.state = state or DecoderState()
+        self._own_topics = settings.prefix + "/"
+        self._skips = Skips()
+        self._reader = Reader(
+            settings.inputs, self.state.learned, self.state.sparkplug, self._skips
+        )
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """How many messages, or parts of messages, gave no reading, by reason."""
+        return self._skips.counts
 
     def decode(self, message: Message) -> list[Reading]:
-        if message.topic.startswith(self._own):
+        """Never raises: what cannot be read is counted in `skipped`."""
+        if message.topic.startswith(self._own_topics):
             return []
+        self._skips.message = message
         try:
-            return self._read(message)
-        except (ValueError, RecursionError, OverflowError):
-            self.skipped["unreadable"] += 1
-            return []
+            return self._readings(self._reader.read(message), message)
+        except SkipError as skip:
+            self._skips.add(skip.reason)
+        except Exception as error:  # One message must not stop a service that runs for months.
+            self._skips.add(Reason.FAULT, f"This is a bug in streamlearn ({type(error).__name__}).")
+        return []
 
     def take_renames(self) -> list[tuple[str, str]]:
-        renames, self._names.renames = self._names.renames, []
-        return renames
+        """Old and new process names. Apply them in order, before the latest readings."""
+        return _drain(self.state.names.renames)
 
-    def _read(self, message: Message) -> list[Reading]:
-        full = unescape_topic(message.topic)
-        if message.payload.lstrip().startswith(b"{"):
-            fields = msgspec.json.decode(message.payload)
-        elif full.strip("/").count("/") > 1:
-            full, _, sensor = full.rpartition("/")
-            fields = {sensor: message.payload.decode()}
+    def take_notices(self) -> list[str]:
+        """Sentences for the log, about skipped data that the user could do something about."""
+        return _drain(self._skips.notices)
+
+    def take_requests(self) -> list[tuple[str, bytes]]:
+        """Topics and payloads to publish at QoS 0, not retained: Sparkplug rebirth requests."""
+        return _drain(self._reader.sparkplug.requests)
+
+    def _readings(self, events: list[Event], message: Message) -> list[Reading]:
+        names = self.state.names
+        # Names are read only once all are entered, because a later one may rename an earlier.
+        named: list[tuple[Name, Report]] = []
+        offline: dict[Offline, None] = {}
+        for event in events:
+            if isinstance(event, Report):
+                if self._is_news(event, message):
+                    named.append((names.enter(event.full_name, event.short_name), event))
+            elif isinstance(event, Offline):
+                offline[event] = None
+            else:
+                self.state.repeats.note_restart(event, message.received)
+
+        readings = []
+        for name, report in named:
+            timed, time = report.time is not None, report.time or message.received - report.age_s
+            for sensor, value in report.values.items():
+                readings.append(Reading(name.in_use, sensor, value, time, timed))
+        for gone in offline:
+            for process in names.in_use(gone.full_name, with_children=gone.with_children):
+                readings.append(Reading(process, WHOLE_PROCESS, None, message.received, False))
+        return readings
+
+    def _is_news(self, report: Report, message: Message) -> bool:
+        if not report.values:
+            return False
+        if len(report.full_name) > limits.NAME_LENGTH:
+            reason = Reason.TOO_LONG
+        elif report.time is None and message.retain:
+            reason = Reason.RETAINED
+        elif report.repeats_s and not self.state.repeats.is_new(
+            report, message.received, report.repeats_s
+        ):
+            reason = Reason.REPEAT
         else:
-            fields = {"value": message.payload.decode()}
-        time = trusted_time(fields.pop("time", None), message.received)
-        if time is None and message.retain:
-            self.skipped["retained, of unknown age"] += 1
-            return []
-        process = self._names.of(full, full.lstrip("/").partition("/")[2] or full)
-        return [
-            Reading(
-                process,
-                sensor_of(field),
-                parse_value(v) if isinstance(v, str) else float(v) if type(v) is int else v,
-                time or message.received,
-                time is not None,
-            )
-            for field, v in fields.items()
-            if not isinstance(v, dict | list)
-        ]
+            return True
+        self._skips.add(reason)
+        return False
+
+
+def _drain(items: list[T]) -> list[T]:
+    taken = items.copy()
+    items.clear()
+    return taken

@@ -4,9 +4,13 @@ PAYLOAD_BYTES = 1 << 20
 TOPIC_LEVELS = 32
 NAME_LENGTH = 512
 """Of a topic, a process or a sensor."""
+WORD_LENGTH = 256
 NESTING = 16
 FIELDS = 20_000
 """In one message, counting every record of a batch."""
-WORD_LENGTH = 256
-REMEMBERED = 100_000
-"""Entries in each table: topics, process names, last values, Sparkplug metrics."""
+CHANNELS = 64
+"""A longer array of numbers is a waveform or a buffer, not so many sensors."""
+
+REMEMBERED = 50_000
+"""Entries in each table: topics, process names, last values, Sparkplug nodes."""
+SPARKPLUG_METRICS = 200_000

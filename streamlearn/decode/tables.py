@@ -1,7 +1,7 @@
 """Tables that cannot grow without end."""
 
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from streamlearn.decode import limits
 
@@ -10,9 +10,16 @@ Entry = TypeVar("Entry")
 
 
 def remember(table: dict[Key, Entry], key: Key, entry: Entry) -> None:
-    """Store an entry. A full table first forgets the tenth of it that was stored longest ago."""
-    table.pop(key, None)
-    if len(table) >= limits.REMEMBERED:
-        for old in list(islice(table, limits.REMEMBERED // 10 + 1)):
-            del table[old]
+    """Store an entry as the table's newest."""
+    if table.pop(key, None) is None:
+        make_room(table)
     table[key] = entry
+
+
+def make_room(table: dict[Any, Any]) -> bool:
+    """If the table is full, forget its oldest tenth and say so."""
+    if len(table) < limits.REMEMBERED:
+        return False
+    for key in list(islice(table, limits.REMEMBERED // 10 + 1)):
+        del table[key]
+    return True

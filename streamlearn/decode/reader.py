@@ -1,0 +1,71 @@
+"""Hands a message to the codec or the rule that can read it."""
+
+from streamlearn.config.inputs import Inputs
+from streamlearn.decode import limits, rows, senml
+from streamlearn.decode.payloads import Bare, Document, Listed, read_payload
+from streamlearn.decode.reports import Event
+from streamlearn.decode.routes import Learned, Route, Router
+from streamlearn.decode.rules import BoundRule
+from streamlearn.decode.skips import Reason, SkipError, Skips
+from streamlearn.decode.sparkplug import NAMESPACE, Nodes, Sparkplug
+from streamlearn.readings import Message
+
+
+class Reader:
+    def __init__(self, inputs: Inputs, learned: Learned, nodes: Nodes, skips: Skips) -> None:
+        self.sparkplug = Sparkplug(nodes, skips, ask_rebirth=inputs.sparkplug_rebirth)
+        self._router = Router(inputs.profiles, learned)
+        self._skips = skips
+
+    def read(self, message: Message) -> list[Event]:
+        """Raises SkipError if there is nothing to read."""
+        route = self._router.routes.get(message.topic) or self._add_route(message.topic)
+        may_be_row = rows.may_be_row(message)
+        is_sparkplug = message.topic.startswith(NAMESPACE)
+        if route.skip and not (may_be_row or is_sparkplug):
+            raise SkipError(route.skip)
+        if len(message.payload) > limits.PAYLOAD_BYTES:
+            raise SkipError(Reason.TOO_LARGE)
+        if is_sparkplug:
+            return self.sparkplug.read(message)
+
+        documents = read_payload(message.payload, self._skips)
+        if type(documents[0]) is Listed and self._is_senml(documents, route):
+            return senml.read_pack(documents, message, self._skips)
+        events: list[Event] = []
+        for document in documents:
+            events += self._read_document(document, route, may_be_row)
+        return events
+
+    def _add_route(self, topic: str) -> Route:
+        if len(topic) > limits.NAME_LENGTH or topic.count("/") >= limits.TOPIC_LEVELS:
+            raise SkipError(Reason.TOO_LONG)
+        return self._router.add_route(topic)
+
+    @staticmethod
+    def _is_senml(documents: list[Document], route: Route) -> bool:
+        """A pack's records depend on one another, so rules cannot read them one by one."""
+        if route.skip or not senml.is_pack(documents):
+            return False
+        return not any(rule.records(documents[0]) for rule in route.own_rules)
+
+    def _read_document(self, document: Document, route: Route, may_be_row: bool) -> list[Event]:
+        if route.own_rules and (events := self._apply(route.own_rules, document)) is not None:
+            return events
+        if may_be_row and (row := rows.read_row(document, route.row_names, self._skips)):
+            return [row]
+        rules = route.value_rules if type(document) is Bare else route.json_rules
+        return self._apply(rules, document) or []
+
+    def _apply(self, rules: list[BoundRule], document: Document) -> list[Event] | None:
+        """What the first rule that takes the document reads in it. None if no rule does."""
+        for bound in rules:
+            if not (records := bound.records(document)):
+                continue
+            if bound.rule.skip or bound.rule.marks_root:
+                self._router.learn_from(bound, self._skips.message.topic, document)
+            if bound.rule.skip:
+                self._skips.add(Reason(bound.rule.skip))
+                return []
+            return [event for record in records for event in bound.read(record, self._skips)]
+        return None
