@@ -1,6 +1,7 @@
-"""Bayesian networks to learn from, and the distance to them. Nothing here uses streamlearn."""
+"""Bayesian networks to learn from, and the distance to them. Nothing here imports streamlearn."""
 
 import gzip
+import json
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -99,5 +100,17 @@ def both_ways(links: Iterable[Arc]) -> set[Arc]:
 
 
 def distance(found: set[Arc], true_arcs: set[Arc]) -> int:
-    """SHD: the pairs that are missing, extra or marked otherwise. Links are in `found` both ways."""
+    """SHD: the pairs that are missing, extra or marked otherwise. `found` has links both ways."""
     return len(both_ways(found ^ equivalence_class(true_arcs))) // 2
+
+
+def read_published(folder: Path) -> tuple[pd.DataFrame, set[Arc]]:
+    """The sample in `folder`, and the arcs of the network that it came from."""
+    edges = json.loads((folder / "truth.json").read_text())["edges"]
+    return pd.read_csv(folder / "readings.csv"), {(e["source"], e["target"]) for e in edges}
+
+
+def marks(graph) -> set[Arc]:
+    """A streamlearn graph's edges, with the undirected ones both ways."""
+    links = both_ways((e.source, e.target) for e in graph.edges if not e.directed)
+    return links | {(edge.source, edge.target) for edge in graph.edges}

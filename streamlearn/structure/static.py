@@ -145,6 +145,7 @@ def _summary(samples: Samples, variables: Sequence[Variable], source: int, targe
     overall = np.bincount(ys, counts)[ys] / counts.sum()
     cell = np.argmax(counts * np.log(then / overall))
     return (
-        f"when {cause.name} is {cause.labels[xs[cell]]}, {effect.name} is {effect.labels[ys[cell]]} "
-        f"in {then[cell]:.1%} of rows, against {overall[cell]:.1%} overall"
+        f"when {cause.name} is {cause.labels[xs[cell]]}, "
+        f"{effect.name} is {effect.labels[ys[cell]]} in {then[cell]:.1%} of rows, "
+        f"against {overall[cell]:.1%} overall"
     )

@@ -28,19 +28,21 @@ class Variable(NamedTuple):
 
 def to_variable(name: str, column: "pd.Series[float]", kind: SensorKind) -> Variable:
     """Measurements become quantile bins. An identifier gets no states: nothing in it repeats."""
-    is_numeric = pd.api.types.is_numeric_dtype(column) and column.dtype.kind != "b"
-    if is_numeric:
+    is_ordered = False
+    if column.dtype.kind in "iuf":
         numbers = column.to_numpy(float, na_value=np.nan)
         codes, values = pd.factorize(np.where(np.isinf(numbers), np.nan, numbers), sort=True)
         labels = [f"{value:.15g}" for value in values.tolist()]
+        numbers_the_rows = len(values) == len(column) and (np.diff(values) == 1).all()
+        is_ordered = kind != "category" and not numbers_the_rows
     else:
         codes, words = pd.factorize(column.astype("string"), sort=True)
         labels = list(words)
     present = codes[codes >= 0]
     seldom_repeats = len(labels) > max(_FEW_STATES, len(present) / 2)
-    if is_numeric and kind != "category" and (seldom_repeats or len(labels) > _MOST_CODES):
-        if not (len(values) == len(present) and (np.diff(values) == 1).all()):  # A row number.
-            return _in_bins(name, codes, labels)
+    has_many = seldom_repeats or len(labels) > _MOST_CODES
+    if is_ordered and has_many:
+        return _in_bins(name, codes, labels)
     if seldom_repeats:
         return Variable(name, np.full(len(codes), -1), [])
     if len(labels) > _MOST_STATES:

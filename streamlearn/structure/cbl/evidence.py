@@ -14,14 +14,15 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from streamlearn.compiled import kernel
+from streamlearn.structure.cbl.independence import p_value
 from streamlearn.structure.cbl.pattern import Nodes
 from streamlearn.structure.counting import Floats, Integers, Samples
 
 # Each prior's imagined count for an average cell.
-_AROUND_EQUAL = (0.05, 0.2, 0.8, 3.0)
-_AROUND_FREQUENCIES = (0.2, 0.8, 3.0, 12.0, 50.0, 200.0)
+_CELL_COUNTS = (0.05, 0.2, 0.8, 3.0, 12.0, 50.0, 200.0)
 # In nats, on top of the prior odds: a false arc also spoils the directions around it.
 _ARC_MARGIN = 1.0
+_INDEPENDENT_TRIED = 250
 _TABULATED_COUNTS = 128
 
 
@@ -35,7 +36,9 @@ class FamilyScore:
         self._tabulated = [_tabulate(priors) for priors in self._priors]
         self._weights = self._fit_weights(guess)
         places = samples.variables * (samples.variables - 1)
-        self._arc_cost = math.log((places + 1) / (sum(map(len, guess)) + 1)) + _ARC_MARGIN
+        self.arc_odds = math.log((places + 1) / (sum(map(len, guess)) + 1))
+        """The log of the prior odds against an arc."""
+        self._arc_cost = self.arc_odds + _ARC_MARGIN
         self._known: list[dict[Nodes, float]] = [{} for _ in guess]
 
     def __call__(self, child: int, parents: Nodes) -> float:
@@ -44,6 +47,16 @@ class FamilyScore:
             evidence = self._evidence(child, *self._samples.tally((*parents, child)))
             known[parents] = evidence - self._arc_cost * len(parents)
         return known[parents]
+
+    def shortlists(self) -> list[set[int]]:
+        """For each variable, the others that are worth trying as parents.
+
+        That is all of them in a small network. In a large one, it is those that depend on the
+        variable and a fixed number that come closest to it, which keeps the cost near linear.
+        """
+        nats, degrees, rows, _ = self._samples.pairwise()
+        chosen = p_value(nats, degrees, rows) <= _INDEPENDENT_TRIED / self._samples.variables
+        return [set(np.flatnonzero(row).tolist()) for row in chosen]
 
     def chance_of_arc(self, source: int, target: int, others: Collection[int]) -> float:
         """The posterior probability that `source` is a parent beside `others`.
@@ -62,7 +75,7 @@ class FamilyScore:
 
     def _fit_weights(self, guess: Sequence[Collection[int]]) -> Floats:
         """How often each prior is behind a family, by expectation-maximisation."""
-        weights = np.ones(len(_AROUND_EQUAL) + len(_AROUND_FREQUENCIES))
+        weights = np.ones(2 * len(_CELL_COUNTS))
         tallies = {
             c: self._samples.tally((*parents, c)) for c, parents in enumerate(guess) if parents
         }
@@ -78,8 +91,8 @@ class FamilyScore:
 def _priors(samples: Samples, child: int) -> Floats:
     """Imagined counts, as (levels + 1, priors). The last row is the total."""
     counts = np.bincount(samples.codes[child] + 1, minlength=samples.levels[child] + 1)[1:] + 0.5
-    around_equal = np.outer(np.ones(len(counts)), _AROUND_EQUAL)
-    priors = np.hstack([around_equal, np.outer(counts / counts.mean(), _AROUND_FREQUENCIES)])
+    centres = np.ones(len(counts)), counts / counts.mean()
+    priors = np.hstack([np.outer(centre, _CELL_COUNTS) for centre in centres])
     return np.vstack([priors, priors.sum(axis=0)])
 
 
@@ -121,7 +134,7 @@ def _evidences(keys: Integers, counts: Integers, priors: Floats, tabulated: Floa
                 effective_rows[prior] += size * (total + 1) / (size + total)
             size = 0
     # The child's frequencies were fitted to these rows, which costs what BIC would charge.
-    for prior in range(len(_AROUND_EQUAL), width):
+    for prior in range(len(_CELL_COUNTS), width):
         evidences[prior] -= (levels - 1) / 2 * math.log1p(effective_rows[prior] / levels)
     return evidences
 

@@ -70,11 +70,11 @@ class IndependenceTest:
         key = (x, y, given) if x < y else (y, x, given)
         if key not in self._verdicts:
             nats, degrees, rows, cells = self._source.information(x, y, given)
-            separated, corrected, p_value = self._weigh(nats, degrees, max(rows, 1))
+            separated, corrected, chance = self._weigh(nats, degrees, max(rows, 1))
             noise = (degrees / 2) ** 0.5 / max(rows, 1)
             reliable = not given or rows >= _ROWS_PER_CELL * max(cells, 1)
             self._verdicts[key] = Verdict(
-                bool(separated), corrected, noise, float(p_value), reliable
+                bool(separated), corrected, noise, float(chance), reliable
             )
             self._counts[len(given)] += bool(given)  # `closeness` counts the rest.
         return self._verdicts[key]
@@ -94,6 +94,11 @@ class IndependenceTest:
     def _weigh(self, nats: Any, degrees: Any, rows: Any) -> tuple[Any, Any, Any]:
         """Whether separated, the corrected information and the p-value, of numbers or arrays."""
         corrected = nats - degrees / (2 * rows)
-        # Below one degree of freedom, the chi-squared tail is too thin for a rare coincidence.
-        p_value = chdtrc(np.maximum(degrees, 1.0), 2 * rows * nats)
-        return (corrected <= self._floor) | (p_value > self._level), corrected, p_value
+        chance = p_value(nats, degrees, rows)
+        return (corrected <= self._floor) | (chance > self._level), corrected, chance
+
+
+def p_value(nats: Any, degrees: Any, rows: Any) -> Any:
+    """Of the G-test, for numbers or arrays."""
+    # Below one degree of freedom, the chi-squared tail is too thin for a rare coincidence.
+    return chdtrc(np.maximum(degrees, 1.0), 2 * rows * nats)
