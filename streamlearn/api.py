@@ -49,10 +49,9 @@ def learn(
     """
     settings = _settings(settings, config, step, max_delay)
     if static:
-        is_frame = isinstance(source, pd.DataFrame)
-        table = source if is_frame else files.read_static(_paths(source), options)
-        _check_names(settings.knowledge, [str(name) for name in table.columns])
-        return learn_static(table, settings)
+        if not isinstance(source, pd.DataFrame):
+            source = files.read_static(_paths(source), options)
+        return learn_static(source, settings)
 
     def report(fraction: float) -> None:
         if progress:
@@ -115,7 +114,7 @@ def _learn_over_time(
 
 
 def _check_names(knowledge: Knowledge, processes: Collection[str]) -> None:
-    if processes and (unknown := knowledge.processes.difference(processes)):
+    if unknown := knowledge.processes.difference(processes):
         name = min(unknown)
         [nearest] = difflib.get_close_matches(name, processes, n=1, cutoff=0)
         raise ConfigError(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from streamlearn.errors import InputError
+from streamlearn.files.columns import tidy
 from streamlearn.readings import Value
 from streamlearn.values import parse_value
 
@@ -53,7 +54,7 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 def read_cell(text: str, mark: str | None) -> Cell:
     """`mark` is the file's decimal mark, which decides such numbers as 1,234."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = tidy(text)
     if text.lower() in _UNAVAILABLE:
         return Cell(text, math.nan)
     if text in BLANKS or _SPREADSHEET_ERROR.fullmatch(text):
@@ -69,7 +70,7 @@ def read_cell(text: str, mark: str | None) -> Cell:
             "settles it. Pass --decimal point or --decimal comma."
         )
     number = numbers[mark if mark in numbers else marks[0]]
-    return Cell(text, number if math.isfinite(number) else None, match["unit"] or "")
+    return Cell(text, number, match["unit"] or "") if math.isfinite(number) else Cell(text, None)
 
 
 def in_one_unit(cells: Sequence[Cell]) -> list[Value | None]:

@@ -26,8 +26,16 @@ _DATE = re.compile(
     r"(\d{4}|\d\d?)([-/.]) ?\d\d?\2 ?(\d{4}|\d\d?)\.?|\d{4}-\d\d|\d{4}年\d\d?月\d\d?日"
     rf"|.{{0,20}}(?<![a-z])({_MONTHS})[a-z]*\W{{0,2}}(\d{{4}}\b|\d\d\b|\d\w*\W+\d\d).{{0,12}}"
 )
-_CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-_CLEAR_FORMATS += ("%Y%m%d", "%Y %m")
+_CLEAR_FORMATS = (
+    "%Y %m %d",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%Y %b %d",
+    "%d %b %y",
+    "%b %d %y",
+    "%Y%m%d",
+    "%Y %m",
+)
 _ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 
 
@@ -71,7 +79,7 @@ def time_kind(text: str) -> str | None:
         return "moment"
     if _DATE.fullmatch(re.sub(r"^[a-z]{2,9}\.?,? (?=\d+[-/.])", "", date.lower())):
         return "date" if clock_s is None else "moment"
-    return "clock" if clock_s is not None and not date else None
+    return "clock" if clock_s is not None and re.fullmatch(r"(\d+ days?)?", date) else None
 
 
 def unix_seconds(moments: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from streamlearn.errors import InputError
 from streamlearn.files.columns import distinct_names, time_name
@@ -155,11 +156,15 @@ def _names(above: list[_Row]) -> list[str]:
     )
     names = [header.cells[0].lstrip("# "), *header.cells[1:]]
     index = above.index(header)
-    if len(set(names) - {""}) < header.filled and len(above) > 1:
-        # Repeated names are told apart by a second row: processes above, sensors below.
-        upper, lower = above[max(index - 1, 0) :][:2]
-        if len(upper.cells) == len(lower.cells):
-            groups = accumulate(upper.cells, lambda left, own: own or left)
+    # Repeated names are told apart by a second row: processes above, sensors below.
+    for upper, lower in pairwise(above[max(index - 1, 0) : index + 2]):
+        repeats = _repeats(upper) or (lower is header and _repeats(lower))
+        if repeats and len(upper.cells) == len(lower.cells) and lower.filled >= widest - 1:
+            groups: Iterable[str] = accumulate(upper.cells, lambda left, own: own or left)
             pairs = zip(groups, lower.cells, strict=True)
             return [b if time_name(b) else "/".join(filter(None, (a, b))) for a, b in pairs]
     return names
+
+
+def _repeats(row: _Row) -> bool:
+    return len({*row.cells} - {""}) < row.filled

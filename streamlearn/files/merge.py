@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.batch import NUMBER, Batch
-from streamlearn.errors import InputError
 from streamlearn.files.cells import in_one_unit
-from streamlearn.files.columns import listed, split_name
+from streamlearn.files.columns import split_name
 from streamlearn.files.opening import errors_naming
 from streamlearn.files.scan import Scan
 from streamlearn.files.shapes import Label
@@ -116,7 +115,7 @@ def _names(scans: Sequence[Scan]) -> list[list[Name]]:
     """A lone device needs no name, or it would be the only process. Rival files lend theirs."""
     several_owners = len({label.owner for scan in scans for label in scan.labels}) > 1
     rivals = _rivals(scans)
-    folder = os.path.commonpath([Path(origin).absolute().parent for origin in rivals] or ["."])
+    folder = os.path.commonpath([Path(origin).absolute().parent for origin in rivals] or [Path()])
     names = []
     for scan in scans:
         owners = [label.owner * several_owners for label in scan.labels]

@@ -13,6 +13,9 @@ from typing import IO, Any
 
 from streamlearn.errors import InputError
 
+KEEP_BYTES = "surrogateescape"
+"""A log of messages can hold payloads that are no text."""
+
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 
@@ -49,12 +52,12 @@ class TextFile:
         self._progress = progress
 
     @contextmanager
-    def open(self) -> Iterator[tuple[IO[str], Callable[[], None]]]:
+    def open(self, errors: str = "strict") -> Iterator[tuple[IO[str], Callable[[], None]]]:
         """The text, and a function to call now and then that reports the bytes read so far."""
         with (
             self.path.open("rb") as raw,
             self._unpacked(raw) as content,
-            io.TextIOWrapper(content, self._encoding) as text,
+            io.TextIOWrapper(content, self._encoding, errors) as text,
         ):
             if text.read(1) != "\ufeff":
                 text.seek(0)
@@ -62,7 +65,7 @@ class TextFile:
 
     def head(self, characters: int = 1 << 18, lines: int = 50) -> list[str]:
         """The first whole lines: at least this many characters and lines, if there are as many."""
-        with self.open() as (text, _):
+        with self.open(KEEP_BYTES) as (text, _):
             head = text.readlines(characters)
             return head + [line for _, line in zip(range(lines - len(head)), text, strict=False)]
 

@@ -163,8 +163,10 @@ def _draw_edges(
             others = np.concatenate([c for i, c in curves.items() if i != index] or [curve + 9])
             taken.append(_clearest_spot(curve, others, taken))
             backing = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+            x, y = taken[-1]
             axes.text(
-                *taken[-1],
+                x,
+                y,
                 label,
                 size=_NOTE_PT,
                 color=colour,

@@ -53,7 +53,8 @@ def read(
                     recordings.append(source)
         _refuse_mixed_clocks(scans, [str(file.path) for file in recordings])
         batches = merge(scans, lambda done: bar.second_pass(tables, done))
-        yield from heapq.merge(batches, _messages(recordings, zone), key=_start)
+        streams: list[Iterator[Batch | list[Message]]] = [batches, _messages(recordings, zone)]
+        yield from heapq.merge(*streams, key=_start)
     bar.finish()
 
 
@@ -147,7 +148,7 @@ def _open(path: Path, options: FileOptions, bar: _Progress) -> Table | TextFile:
     file = TextFile(path, options.encoding, first_pass)
     head = file.head()
     if head and head[0].count("\0") > len(head[0]) / 4:
-        raise UnicodeDecodeError(options.encoding, b"", 0, 0, "it is full of NUL")
+        raise UnicodeDecodeError(options.encoding, b"", 0, 0, "text has no NUL")
     if is_recording(head):
         return TextFile(path, options.encoding, lambda size: bar.advance(path, size))
     return influx_table(file) if is_influx(head) else text_table(file, head, decimal)

@@ -1,6 +1,7 @@
 """Reads recorded MQTT traffic: our own recordings, and the logs of `mosquitto_sub`."""
 
 import base64
+import json
 import logging
 import re
 from collections.abc import Iterable, Iterator
@@ -10,11 +11,12 @@ from itertools import chain
 import msgspec
 
 from streamlearn.errors import InputError
-from streamlearn.files.opening import TextFile
+from streamlearn.files.opening import KEEP_BYTES, TextFile
 from streamlearn.files.times import per_second
 from streamlearn.files.zones import offsets_s
 from streamlearn.readings import Message
 
+_FEW_LINES = 20
 _RECORD_PROPERLY = (
     "Record with: streamlearn record --broker URL --subscribe '#' --out traffic.jsonl "
     "(or: mosquitto_sub -t '#' -F %j > traffic.jsonl)"
@@ -65,7 +67,7 @@ def is_recording(head: list[str]) -> bool:
 def read_recording(file: TextFile, zone: tzinfo | None) -> Iterator[Message]:
     """In the order of arrival."""
     is_log = _LOG_LINE.match(next(line for line in file.head() if line.strip()))
-    with file.open() as (text, report):
+    with file.open(KEEP_BYTES) as (text, report):
         arrivals = _Arrivals(zone)
         messages = _from_log(text, arrivals) if is_log else _from_json(text, arrivals, file)
         for count, message in enumerate(messages):
@@ -107,24 +109,33 @@ class _Arrivals:
 
 
 def _from_json(lines: Iterable[str], arrivals: _Arrivals, file: TextFile) -> Iterator[Message]:
+    """A line that a crash cut short never costs the others. A file of other JSON is refused."""
+    read, damaged, fault = 0, 0, ""
     for number, text in enumerate(lines, 1):
         if not text.strip() or text.startswith(("//", "#", "```")):
             continue
         try:
-            line = _decode_line(text.lstrip("\ufeff"))
-            time = line.tst if line.received is None else line.received
-            if time is None:
-                raise ValueError('it has no time under "received"')
-            message = Message(line.topic, _payload(line), arrivals.read(time), line.retain)
+            message = _message(text, arrivals)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
-            if number > 1 and not text.endswith("\n") and "truncated" in str(error):
-                _log.warning("%s: the last line is cut short, and is left out.", file.path)
-                return
-            raise InputError(
-                f"line {number} is no recorded message ({error}). Remove or mend it. "
-                + _RECORD_PROPERLY
-            ) from None
-        yield message
+            damaged += 1
+            fault = fault or f"line {number} is no recorded message ({error})"
+            if damaged > _FEW_LINES + read:
+                break
+        else:
+            read += 1
+            yield message
+    if damaged > read:
+        raise InputError(f"{fault}. {_RECORD_PROPERLY}")
+    if damaged:
+        _log.warning("%s: %s. Such lines are left out: %d in all.", file.path, fault, damaged)
+
+
+def _message(text: str, arrivals: _Arrivals) -> Message:
+    line = _decode_line(text.lstrip("\ufeff").encode(errors=KEEP_BYTES))
+    time = line.tst if line.received is None else line.received
+    if time is None:
+        raise ValueError('it has no time under "received"')
+    return Message(line.topic, _payload(line), arrivals.read(time), line.retain)
 
 
 def _payload(line: _Line) -> bytes:
@@ -134,7 +145,7 @@ def _payload(line: _Line) -> bytes:
     if not written:
         raise ValueError('it has neither "payload" nor "payload_base64"')
     if written.startswith(b'"'):
-        text = msgspec.json.decode(written, type=str).encode()
+        text: bytes = json.loads(written.decode(errors=KEEP_BYTES)).encode(errors=KEEP_BYTES)
         # With %J the quotes are the payload's own, and its length counts them.
         return written if line.payloadlen == len(written) else text
     return b"" if written == b"null" and not line.payloadlen else written
@@ -154,7 +165,8 @@ def _from_log(lines: Iterable[str], arrivals: _Arrivals) -> Iterator[Message]:
                 time = arrivals.read(start["time"])
             except ValueError:
                 raise InputError(f"{start['time']} is no time. Remove its line.") from None
-            yield Message(topic, (payload + "\n".join(more)).rstrip("\n").encode(), time)
+            payload = (payload + "\n".join(more)).rstrip("\n")
+            yield Message(topic, payload.encode(errors=KEEP_BYTES), time)
         start, more = following, [""]
 
 
@@ -162,8 +174,8 @@ def _topic_and_payload(rest: str, gap: str | None) -> tuple[str, str]:
     """Topics can hold spaces ("zigbee2mqtt/Day Tank"), and so can payloads."""
     if gap and gap != " ":
         topic, _, payload = rest.partition(gap)
-    elif json := re.fullmatch(r'([^{\["=]*?)(?: :)? ([{\[].*)', rest):
-        topic, payload = json.groups()
+    elif document := re.fullmatch(r'([^{\["=]*?)(?: :)? ([{\[].*)', rest):
+        topic, payload = document.groups()
     elif "=" not in rest and _BARE_VALUE.fullmatch(rest.rpartition(" ")[2]):
         topic, _, payload = rest.replace(" : ", " ").rpartition(" ")
     else:

@@ -51,15 +51,13 @@ def scan_table(
     if first is None or first.empty:
         raise InputError("it has no rows. Export a period that has data.")
     clock = find_clock(table, first, options)
-    first_moments = clock.read(first)
-    shape = find_shape(first, first_moments.seconds, clock.spare)
-    moments = chain([(first, first_moments)], ((chunk, clock.read(chunk)) for chunk in chunks))
-    if shape.keys:  # Or the device 007 would be 7 in one chunk and 007 in the next.
-        moments = chain((chunk, clock.read(chunk)) for chunk in table.chunks(shape.keys))
+    shape = find_shape(first, clock.read(first).seconds, clock.spare)
+    # Keys are read as text, or the device 007 would be 7 in one chunk and 007 in the next.
+    chunks = table.chunks(shape.keys) if shape.keys else chain([first], chunks)
 
-    wall, index, untimed, runs = WallClock(zone), _Index(shape), _Untimed(clock, shape), []
-    for chunk, local in moments:
-        times, later_s = wall.convert(local)
+    wall, index, untimed, runs = WallClock(zone), _Index(shape), _Untimed(clock), []
+    for chunk in map(shape.without_empty_rows, chunks):
+        times, later_s = wall.convert(clock.read(chunk))
         untimed.count(chunk, times)
         if (repeated := later_s > 0).any():
             wall.hold_repeated(index.readings(chunk[repeated], times[repeated]), later_s.max())
@@ -84,8 +82,9 @@ class _Index:
         if not (timed := np.isfinite(times)).all():
             chunk, times = chunk[timed], times[timed]
         group, labels = self.shape.labels(chunk)
-        known = [[self._sensor(label) for label in row] for row in labels]
-        sensor = np.array(known, np.int32).reshape(-1, len(self.shape.values))[group]
+        bad = self.shape.bad_rows(chunk)
+        filled = chunk[self.shape.values].notna().to_numpy() | bad[:, None]
+        sensor = self._sensors(labels, pd.DataFrame(filled).groupby(group).any().to_numpy())[group]
         number, word = np.empty(sensor.shape, order="F"), np.full(sensor.shape, NUMBER, np.int32)
         for place, name in enumerate(self.shape.values):
             if (column := chunk[name]).dtype.kind in "iuf":
@@ -93,18 +92,22 @@ class _Index:
             else:
                 number[:, place], word[:, place] = np.nan, self._texts(column, sensor[:, place])
         kept = np.isfinite(number) | (word != NUMBER)
-        bad = self.shape.bad_rows(chunk)
         number[bad], word[bad], kept[bad] = np.nan, NUMBER, True
         kept &= sensor >= 0
-        arrays = sensor, np.broadcast_to(times[:, None], kept.shape), number, word
-        return Batch([], [], *(array.ravel() if kept.all() else array[kept] for array in arrays))
+        time = np.broadcast_to(times[:, None], kept.shape)
+        return Batch([], [], sensor[kept], time[kept], number[kept], word[kept])
 
     def cells(self, table: Table) -> list[tuple[int, Cell]]:
         mark = table.mark_given({text for _, text in self.texts})
         return [(sensor, read_cell(text, mark)) for sensor, text in self.texts]
 
-    def _sensor(self, label: Label) -> int:
-        return self.labels.setdefault(label, len(self.labels)) if label.name else -1
+    def _sensors(self, labels: list[list[Label]], heard: NDArray[np.bool_]) -> NDArray[np.int32]:
+        """-1 for a label with no name or no values."""
+        sensors = np.full(heard.shape, -1, np.int32)
+        for group, place in np.argwhere(heard).tolist():
+            if (label := labels[group][place]).name:
+                sensors[group, place] = self.labels.setdefault(label, len(self.labels))
+        return sensors
 
     def _texts(self, column: pd.Series, sensor: NDArray[np.int32]) -> NDArray[np.int32]:
         if column.dtype == object:  # As text, because True and 1 are equal and a list has no hash.
@@ -124,7 +127,6 @@ class _Untimed:
     """Counts the rows that have values and no readable time. A few are totals or footnotes."""
 
     clock: Clock
-    shape: Shape
     timed: int = 0
     untimed: int = 0
     example: str = ""
@@ -132,8 +134,7 @@ class _Untimed:
     def count(self, chunk: pd.DataFrame, times: NDArray[np.float64]) -> None:
         self.timed += int(np.isfinite(times).sum())
         if np.isnan(times).any():
-            rows = chunk[np.isnan(times)].dropna(how="all", subset=self.shape.values)
-            texts = self.clock.texts(rows)
+            texts = self.clock.texts(chunk[np.isnan(times)])
             texts = texts[texts != " ".join(self.clock.columns)]  # The header, come again.
             self.untimed += len(texts)
             self.example = self.example or next(iter(texts[texts != ""]), "")

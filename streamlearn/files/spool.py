@@ -12,7 +12,7 @@ from streamlearn.batch import Batch
 
 MEMORY_BYTES = 100_000_000
 PIECE_READINGS = 65_536
-_STRIDE = 256
+STRIDE = 256
 _FIELDS = {"sensor": np.int32, "time": np.float64, "number": np.float64, "word": np.int32}
 
 
@@ -24,13 +24,15 @@ def joined(batches: Sequence[Batch]) -> Batch:
     """Of batches that share their names and words."""
     if len(batches) == 1:
         return batches[0]
-    fields = {name: np.concatenate([getattr(b, name) for b in batches]) for name in _FIELDS}
+    fields: dict[str, Any] = {
+        name: np.concatenate([getattr(b, name) for b in batches]) for name in _FIELDS
+    }
     return replace(batches[0], **fields)
 
 
 @dataclass(frozen=True)
 class Run:
-    """Readings in time order, in a spool. Only every `_STRIDE`th time stays in memory."""
+    """Readings in time order, in a spool. Only every `STRIDE`th time stays in memory."""
 
     spool: IO[bytes]
     offsets: dict[str, int]
@@ -46,7 +48,7 @@ class Run:
         for name, dtype in _FIELDS.items():
             offsets[name] = spool.seek(0, 2)
             spool.write(np.ascontiguousarray(getattr(readings, name), dtype).data)
-        marks = readings.time[::_STRIDE].copy()
+        marks = readings.time[::STRIDE].copy()
         return cls(spool, offsets, len(readings), marks, readings.time[-1])
 
     def overlaps(self, start: float, end: float) -> bool:
@@ -54,8 +56,8 @@ class Run:
 
     def between(self, start: float, end: float) -> Batch:
         """From `start` up to but not including `end`."""
-        low, high = np.searchsorted(self.marks, [start, end]) * _STRIDE
-        low, high = max(0, low - _STRIDE), min(high, self.size)
+        low, high = np.searchsorted(self.marks, [start, end]) * STRIDE
+        low, high = max(0, low - STRIDE), min(high, self.size)
         readings = Batch([], [], **{name: self._read(name, low, high) for name in _FIELDS})
         return readings[slice(*np.searchsorted(readings.time, [start, end]))]
 
@@ -68,4 +70,4 @@ class Run:
 def cuts(runs: Sequence[Run]) -> list[float]:
     """Times that divide all the runs' readings into pieces of about `PIECE_READINGS`."""
     marks = np.sort(np.concatenate([run.marks for run in runs]))
-    return [*np.unique(marks[:: max(1, PIECE_READINGS // _STRIDE)]).tolist(), np.inf]
+    return [*np.unique(marks[:: max(1, PIECE_READINGS // STRIDE)]).tolist(), np.inf]

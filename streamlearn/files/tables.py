@@ -17,7 +17,6 @@ from streamlearn.files.layout import Layout, find_layout
 from streamlearn.files.opening import TextFile
 
 CHUNK_CELLS = 1_000_000
-_OVERFLOW = UNNAMED + "overflow"
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,9 @@ def text_table(file: TextFile, head: list[str], decimal: str | None) -> Table:
 def _text_chunks(
     file: TextFile, layout: Layout, decimal: str, as_text: Collection[str]
 ) -> Iterator[pd.DataFrame]:
+    # Rows may end in more separators than the header does, so long as nothing follows them.
+    spare = max(0, max(map(len, layout.sample)) - len(layout.names)) + 1
+    overflow = [f"{UNNAMED}{place}" for place in range(spare)]
     with file.open() as (text, report):
         for _ in range(layout.first_line):
             text.readline()
@@ -60,7 +62,7 @@ def _text_chunks(
             reader = pd.read_csv(
                 text,
                 sep=r"\s+" if layout.separator == " " else layout.separator,
-                names=[*layout.names, _OVERFLOW],
+                names=[*layout.names, *overflow],
                 index_col=False,
                 dtype=dict.fromkeys(as_text, str),
                 decimal=decimal,
@@ -75,10 +77,10 @@ def _text_chunks(
                 chunk = next(reader, None)
             if chunk is None:
                 return
-            if len(extra := chunk.pop(_OVERFLOW).dropna()):
+            if len(extra := chunk[overflow].dropna(how="all")):
                 raise _too_wide(layout, f"row {extra.index[0] + 1} of the data")
             report()
-            yield chunk
+            yield chunk[layout.names]
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import InputError
 from streamlearn.files.cells import SECONDS_IN, read_cell
-from streamlearn.files.columns import UNNAMED, listed, plain, time_name
+from streamlearn.files.columns import UNNAMED, listed, plain, spread_sample, time_name
 from streamlearn.files.dates import (
     Moments,
     date_order,
@@ -108,10 +108,8 @@ def _kind(column: pd.Series, name: str) -> str | None:
     if column.dtype.kind in "mM":
         return "moment" if column.dtype.kind == "M" else "clock"
     if column.dtype.kind not in "iufb":
-        cells = column.dropna()
-        sample = cells.iloc[:: max(1, len(cells) // 20)]
-        kinds = Counter(time_kind(str(cell).strip()) for cell in sample)
-        if kinds[None] < len(sample) / 2:
+        kinds = Counter(map(time_kind, spread_sample(column)))
+        if kinds[None] < kinds.total() / 2:
             return next(kind for kind in ("moment", "date", "clock") if kinds[kind])
     return "number" if time_name(name) and column.notna().any() else None
 
@@ -123,9 +121,13 @@ def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> t
         return sorted(names, key=lambda name: (not time_name(name), len(plain(name)), name))
 
     moments, dates, clocks, numbers = map(of_kind, ("moment", "date", "clock", "number"))
-    dates += [name for name in moments if clocks and _all_midnight(first[name])]
+    if any(map(time_name, clocks)):
+        dates += [name for name in moments if _all_midnight(first[name])]
     moments = [name for name in moments if name not in dates]
-    pair = (dates[0], clocks[0]) if dates and clocks else ()
+    place = list(first.columns).index
+    # A clock column that is neither named as the time nor beside the date is a duration.
+    pairs = product(dates, clocks)
+    pair = next(((d, c) for d, c in pairs if time_name(c) or abs(place(d) - place(c)) == 1), ())
     if chosen is not None:
         return pair if chosen in pair else (chosen,)
     if moments and (time_name(moments[0]) or not (pair or numbers)):
@@ -133,10 +135,11 @@ def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> t
         return (moments[0],)
     if pair:
         return pair
-    if dates and numbers and not _is_unix(first[numbers[0]]):
+    hours = [name for name in first.columns if plain(name) in ("hour", "hr", "minute")]
+    if dates and (parts := [name for name in numbers + hours if not _is_unix(first[name])]):
         raise InputError(
-            f"the time could be in {dates[0]!r} or in {numbers[0]!r}. Name one with "
-            "--time-column, or write times of day as 14:30."
+            f"it has dates in {dates[0]!r} and plain numbers in {parts[0]!r}. Write times of day "
+            "as 14:30, or name the one column that holds the time with --time-column."
         )
     for name in chain(numbers, dates, clocks, _unlikely_names(first)):
         return (name,)
@@ -230,10 +233,8 @@ def _seconds(numbers: NDArray[np.float64], name: str) -> NDArray[np.float64]:
     match = time_name(name)
     unit = "ms" if plain(name) in ("millis", "tms") else match and match["unit"]
     unit_s = SECONDS_IN[unit or "s"]
-    if unit_s < 1:  # Dividing by 1000 is exact where multiplying by 0.001 is not.
-        seconds = numbers / round(1 / unit_s)
-    else:
-        seconds = numbers * unit_s / per_second(numbers)
+    # Dividing by 1000 is exact where multiplying by 0.001 is not.
+    seconds = numbers / round(1 / unit_s) if unit_s < 1 else numbers * unit_s / per_second(numbers)
     return np.where(np.abs(seconds) < _LAST_TIME, seconds, np.nan)
 
 
@@ -244,7 +245,11 @@ def _snapped(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _times_of_day(texts: list[str], codes: NDArray[np.intp]) -> NDArray[np.float64]:
-    seconds = np.array([spelling(text).clock_s for text in texts], float)[codes]
-    if (np.abs(np.diff(seconds[np.isfinite(seconds)])) > DAY_S / 2).any():
+    spelt = [spelling(text) for text in texts]
+    days = [re.match(r"\d+(?= day)", text.date) for text in spelt]  # As pandas writes durations.
+    seconds = np.array([text.clock_s for text in spelt], float)[codes]
+    if any(days):
+        seconds += DAY_S * np.array([float(day[0]) if day else 0 for day in days])[codes]
+    elif (np.abs(np.diff(seconds[np.isfinite(seconds)])) > DAY_S / 2).any():
         raise InputError("its times of day pass midnight, and it has no dates. Add a date column.")
     return seconds
