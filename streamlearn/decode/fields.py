@@ -166,6 +166,8 @@ class Walk:
         full = report.full_name
         if device and device not in full.split("/"):
             full = f"{full}/{device}"
+            if len(full) > limits.NAME_LENGTH:
+                raise SkipError(Reason.TOO_LONG)
         self.reports.append(Report(full, report.short_name, {}, time, 0.0, report.repeats_s))
         return self.reports[-1]
 

@@ -11,6 +11,8 @@ FIELDS = 20_000
 CHANNELS = 64
 """A longer array of numbers is a waveform or a buffer, not so many sensors."""
 
+TOPICS = 20_000
+"""Whose rules are kept at hand. More are read just the same, but more slowly."""
 REMEMBERED = 50_000
-"""Entries in each table: topics, process names, last values, Sparkplug nodes."""
+"""Entries in each table: process names, last values, Sparkplug nodes."""
 SPARKPLUG_METRICS = 200_000

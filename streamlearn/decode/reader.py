@@ -38,6 +38,8 @@ class Reader:
         return events
 
     def _add_route(self, topic: str) -> Route:
+        if not topic:
+            raise SkipError(Reason.NO_DEVICE)
         if len(topic) > limits.NAME_LENGTH or topic.count("/") >= limits.TOPIC_LEVELS:
             raise SkipError(Reason.TOO_LONG)
         return self._router.add_route(topic)

@@ -10,6 +10,7 @@ import yaml
 from streamlearn.config.converting import convert
 from streamlearn.config.patterns import any_of
 from streamlearn.config.profiles import Profile
+from streamlearn.decode import limits
 from streamlearn.decode.discovery import Discovery
 from streamlearn.decode.payloads import Document
 from streamlearn.decode.rows import row_names
@@ -90,7 +91,9 @@ class Router:
             row_names(topic),
             Reason(skip) if skip else None,
         )
-        remember(self.routes, topic, route)
+        if len(self.routes) >= limits.TOPICS:
+            self.routes.clear()
+        self.routes[topic] = route
         return route
 
     def learn_from(self, taken_by: BoundRule, topic: str, document: Document) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from streamlearn.config.profiles import CAPTURE, Rule
+from streamlearn.decode import limits
 from streamlearn.decode.discovery import ANNOUNCED_PARTS
 from streamlearn.decode.fields import Layout, Walk
 from streamlearn.decode.paths import (
     ABSENT,
-    Condition,
     Scope,
     Template,
     any_holds,
@@ -37,7 +37,6 @@ class CompiledRule:
         self.profile = profile
         self.rule = rule
         self.topics = [TopicPattern(topic) for topic in rule.topics]
-        self.when = conditions(rule.when)
         self.unless = conditions(rule.unless)
         self.offline = conditions(rule.offline)
         self.housekeeping_when = {s: conditions(c) for s, c in rule.housekeeping_when.items()}
@@ -47,12 +46,16 @@ class CompiledRule:
         self._within = Template(rule.within or ("{root?}" if by_default else ""))
         self._sensor = [Template(template) for template in rule.sensor]
         templates = (*self._process, self._within, *self._sensor)
-        self.name_paths = {path for template in templates for path in template.paths}
+        name_paths = {path for template in templates for path in template.paths}
 
         captured = {name for topic in rule.topics for name, _ in CAPTURE.findall(topic)}
-        self.topic_parts = {*captured, *parts_of(""), *ANNOUNCED_PARTS}
-        from_payload = self.name_paths - self.topic_parts
+        topic_parts = {*captured, *parts_of(""), *ANNOUNCED_PARTS}
+        when = conditions(rule.when)
+        self.when_topic = [one for one in when if topic_parts.issuperset(one.paths)]
+        self.when_payload = [one for one in when if one not in self.when_topic]
+        from_payload = name_paths - topic_parts
         self.layout = Layout(rule, () if rule.fields else sorted(from_payload))
+        self.names_by_topic = not (from_payload or rule.tags)
         self.has_nested_time = any("." in path for path in rule.time)
 
     def name(self, scope: Scope) -> Naming:
@@ -60,8 +63,8 @@ class CompiledRule:
         short, used = _fill_first(self._process, scope)
         sensor = _fill_first(self._sensor, scope)[0].replace("/", ".")
         if self.rule.tags:
-            series = self._series(find(self.rule.tags, scope), {*used, *self._within.paths})
-            if not short or "rest" in used:
+            series = self._series(find(self.rule.tags, scope[1:2]), {*used, *self._within.paths})
+            if not short or "rest" in used:  # Any tag names a device better than the topic does.
                 short, series = series or short, ""
             sensor = ".".join(filter(None, [sensor, series]))
         if self._process and not short:
@@ -82,15 +85,12 @@ class BoundRule:
 
     __slots__ = ("_keys", "_naming", "_parts", "_when", "compiled", "rule")
 
-    def __init__(
-        self, compiled: CompiledRule, parts: dict[str, str], when: list[Condition]
-    ) -> None:
+    def __init__(self, compiled: CompiledRule, parts: dict[str, str]) -> None:
         self.compiled = compiled
-        self.rule = rule = compiled.rule
+        self.rule = compiled.rule
         self._parts = parts
-        self._when = when
-        settled = compiled.name_paths <= compiled.topic_parts and not rule.tags
-        self._naming = compiled.name([parts]) if settled and not rule.skip else None
+        self._when = when = compiled.when_payload
+        self._naming: Naming | None = None
         self._keys = when[0].keys if when else None
 
     @property
@@ -117,13 +117,22 @@ class BoundRule:
         return [scope for scope in scopes if scope]
 
     def read(self, scope: Scope, skips: Skips) -> list[Event]:
-        naming = self._naming or self.compiled.name(scope)
+        naming = self._naming or self._name(scope)
         if not naming.full:
             skips.add(Reason.NO_DEVICE)
+            return []
+        if max(len(naming.full), len(naming.sensor)) > limits.NAME_LENGTH:
+            skips.add(Reason.TOO_LONG)
             return []
         if self.rule.offline:
             return self._availability(naming, scope, skips)
         return self._measurements(naming, scope, skips)
+
+    def _name(self, scope: Scope) -> Naming:
+        if not self.compiled.names_by_topic:
+            return self.compiled.name(scope)
+        self._naming = self.compiled.name([self._parts])
+        return self._naming
 
     def _batch(self, document: Document, each: str) -> list[tuple[dict[str, str], Document]]:
         if each not in document and "." not in each and each[0] != "{":
@@ -151,7 +160,7 @@ class BoundRule:
         report = Report(naming.full, naming.short, {}, None, 0.0, rule.repeats)
         fields: Any = record["value"] if type(record) is Bare else record
         if rule.fields:
-            fields = find_first(rule.fields, scope[1:])
+            fields = find_first(rule.fields, [record])
             if fields is ABSENT or (fields is None and rule.hint):
                 skips.add(Reason.NO_FIELDS, rule.hint)
                 return []
@@ -182,15 +191,11 @@ def bind(compiled: CompiledRule, parts: dict[str, str]) -> BoundRule | None:
     """None if one of the rule's conditions on the topic's parts does not hold."""
     if any_holds(compiled.unless, [parts]):
         return None
-    on_payload = []
-    for condition in compiled.when:
-        if not compiled.topic_parts.issuperset(condition.paths):
-            on_payload.append(condition)
-        elif (captures := condition.captures([parts])) is None:
+    for condition in compiled.when_topic:
+        if (captures := condition.captures([parts])) is None:
             return None
-        elif captures:
-            parts = parts | captures
-    return BoundRule(compiled, parts, on_payload)
+        parts = parts | captures
+    return BoundRule(compiled, parts)
 
 
 def _fill_first(templates: list[Template], scope: Scope) -> tuple[str, list[str]]:

@@ -35,7 +35,7 @@ class Reason(StrEnum):
 
 _ADVICE = {
     Reason.UNREADABLE: "It is not valid in any format that is read here.",
-    Reason.NO_DEVICE: "It lacks the field that its profile names the process by.",
+    Reason.NO_DEVICE: "Its topic or payload lacks what the process is named by.",
     Reason.TOO_LARGE: f"The limit is {limits.PAYLOAD_BYTES:,} bytes.",
     Reason.TOO_DEEP: f"The limit is {limits.NESTING} levels.",
     Reason.TOO_MANY: f"The limit is {limits.FIELDS:,} in a message.",

@@ -172,6 +172,7 @@ class _MetricWalk:
         if not metric.HasField("template_value"):
             values = metric_values(metric, name, metric.datatype or self._birth.types.get(name, 0))
             time = trusted_time(timestamp, self._skips.message.received)
+            self._room -= max(len(values) - 1, 0)
             yield Report(NAMESPACE + self._process, self._process, values, time)
         elif depth >= limits.NESTING:
             raise SkipError(Reason.TOO_DEEP)

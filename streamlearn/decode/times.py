@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _AHEAD_S = 300
+_LONGEST_TEXT = 64
 _TICKS_PER_S = (1, 1e3, 1e6, 1e9)
 
 
@@ -14,7 +15,7 @@ def trusted_time(written: object, received: float) -> float | None:
     after 2000 and not well ahead of its arrival.
     """
     latest = received + _AHEAD_S
-    if isinstance(written, str):
+    if isinstance(written, str) and len(written) <= _LONGEST_TEXT:
         if written[4:5] == "-" or "T" in written:
             time = _zoned_time(written)
             return time if time is not None and _EARLIEST <= time <= latest else None

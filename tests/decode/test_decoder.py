@@ -1,5 +1,6 @@
 import doctest
 import json
+import tracemalloc
 
 import msgspec
 import pytest
@@ -72,9 +73,10 @@ def test_two_processes_that_want_one_name_both_take_their_full_names():
         ("s/" * limits.TOPIC_LEVELS + "m", "1", "name or word too long"),
         ("s/" + "m" * limits.NAME_LENGTH, "1", "name or word too long"),
         ("s/m", '{"a":', "unreadable"),
+        ("", [{"n": "a", "v": 1}], "no device named"),
         ("s/m", b"\xff\xd8\xff\xe0", "binary payload"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_message_that_cannot_be_read_is_counted(topic, payload, reason):
     decoder = decoder_with()
@@ -95,6 +97,25 @@ def test_a_field_past_a_limit_costs_no_other(bad, reason):
     decoder = decoder_with()
     assert heard(("s/m", {**bad, "a": 1}), decoder=decoder) == ["m|a=1"]
     assert decoder.skipped == {reason: 1}
+
+
+@pytest.mark.parametrize(
+    ("topic", "payload"),
+    [
+        ("s/m", {"device": "x" * 9_000, "r": [{"device": "a", "v": 1}] * 500}),
+        ("v1/gateway/telemetry", {"x" * 9_000: [{"a": 1}] * 500}),
+        ("s/m", {"v": [0] * 60, "q": True, "values": [{"id": "a.b.c"}] * 500}),
+    ],
+    ids=range(3),
+)
+def test_what_a_batch_says_once_is_not_copied_for_every_record(topic, payload):
+    decoder, sent = decoder_with(), message(topic, payload)
+    decoder.decode(sent)
+    tracemalloc.start()
+    decoder.decode(sent)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1_000_000
 
 
 def test_a_notice_keeps_the_topic_as_text_and_comes_once_an_hour():
