@@ -7,17 +7,21 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import pandas as pd
 
+from streamlearn.config.learning import Cbl
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError, InputError
 from streamlearn.graph import About, Edge, Graph, Node, State
 from streamlearn.structure.cbl import learn_cbl
 from streamlearn.structure.cbl.columns import Variable, to_variable
 from streamlearn.structure.cbl.evidence import FamilyScore
-from streamlearn.structure.cbl.pattern import Constraints
+from streamlearn.structure.cbl.pattern import Constraints, Nodes, Pair
 from streamlearn.structure.cbl.refinement import class_of, member_of, refine
+from streamlearn.structure.cbl.shortcuts import find_shortcuts
 from streamlearn.structure.counting import Samples
 
 _SENSOR = "value"
+# Where binned measurements act on one another, what the bins hide shows as false edges.
+_MOST_MEASUREMENTS = 2
 
 
 def learn_static(table: pd.DataFrame, settings: Settings) -> Graph:
@@ -26,17 +30,10 @@ def learn_static(table: pd.DataFrame, settings: Settings) -> Graph:
     constraints = _constraints([variable.name for variable in variables], settings)
     # A variable with no states takes part as a constant, which leaves every row usable.
     samples = Samples(np.array([v.codes if v.labels else v.codes * 0 for v in variables]))
-    found = learn_cbl(
-        samples,
-        settings.cbl,
-        required=constraints.required,
-        forbidden=constraints.forbidden,
-        order=None if constraints.places is None else np.argsort(constraints.places).tolist(),
-    )
-    parents, arcs = member_of(found, samples.variables), found.arcs
-    if settings.cbl.score_pass:
-        parents = refine(samples, parents, constraints)
-        arcs = class_of(parents, constraints).arcs()
+    parents, arcs = _learn(samples, settings.cbl, constraints)
+    while shortcuts := find_shortcuts(variables, parents, constraints):
+        constraints = constraints._replace(forbidden=constraints.forbidden | shortcuts)
+        parents, arcs = _learn(samples, settings.cbl, constraints)
     score = FamilyScore(samples, parents)
     edges = [
         Edge(
@@ -56,6 +53,18 @@ def learn_static(table: pd.DataFrame, settings: Settings) -> Graph:
     return Graph(about=about, nodes=[_node(variable) for variable in variables], edges=edges)
 
 
+def _learn(samples: Samples, cbl: Cbl, constraints: Constraints) -> tuple[list[Nodes], set[Pair]]:
+    """Each variable's parents in one network of the class, and the arcs that all members have."""
+    required, forbidden, places = constraints
+    order = None if places is None else np.argsort(places).tolist()
+    found = learn_cbl(samples, cbl, required=required, forbidden=forbidden, order=order)
+    parents = member_of(found, samples.variables)
+    if not cbl.score_pass:
+        return parents, found.arcs
+    parents = refine(samples, parents, constraints)
+    return parents, class_of(parents, constraints).arcs()
+
+
 def _variables(table: pd.DataFrame, settings: Settings) -> list[Variable]:
     """In order of name, so that the order of the columns cannot matter."""
     names = table.columns.map(str)
@@ -71,6 +80,15 @@ def _variables(table: pd.DataFrame, settings: Settings) -> list[Variable]:
         raise InputError(
             "the table has nothing to learn from; it needs a row for each sample, "
             "and columns that inputs.include and inputs.exclude let through"
+        )
+    binned = [variable.name for variable in variables if variable.fine_codes is not None]
+    unasked = [name for name in binned if inputs.rule_for(name, _SENSOR).kind == "auto"]
+    if len(unasked) > _MOST_MEASUREMENTS:
+        raise InputError(
+            f"{len(unasked)} columns, such as {unasked[0]!r}, hold measurements, but --static "
+            "is for discrete variables. If the rows are a time series, leave it out. If not, "
+            'set inputs.sensors to {"*": {kind: number}} to accept a rougher graph from quantile '
+            "bins, or give kind: category to columns of codes"
         )
     return variables
 

@@ -18,6 +18,7 @@ from tests.cbl.oracle import FIGURE_1
 NETWORKS = Path(__file__).parents[3] / "shared" / "data" / "networks"
 needs_networks = pytest.mark.skipif(not NETWORKS.exists(), reason="no published networks")
 TABLE = FIGURE_1.sample(10_000, seed=0)
+AS_NUMBERS = Inputs(sensors={"*": SensorRule(kind="number")})
 
 
 def learn(table, **settings):
@@ -169,12 +170,16 @@ def test_any_type_of_column_gives_the_same_edges(dtype):
     assert distance(marks(learn(TABLE.astype(dtype))), FIGURE_1.arcs) == 0
 
 
-def test_measurements_are_binned():
+def test_many_measurements_are_binned_only_on_request():
     walk = pd.DataFrame(
         np.random.default_rng(0).normal(size=(5000, 4)).cumsum(1), columns=[*"abcd"]
     )
     walk.loc[0, "a"] = np.inf
-    assert distance(marks(learn(walk)), {("a", "b"), ("b", "c"), ("c", "d")}) == 0
+    with pytest.raises(InputError, match="4 columns, such as 'a', hold measurements"):
+        learn(walk)
+    assert (
+        distance(marks(learn(walk, inputs=AS_NUMBERS)), {("a", "b"), ("b", "c"), ("c", "d")}) == 0
+    )
 
 
 def test_a_common_value_has_a_bin_to_itself():
@@ -196,3 +201,19 @@ def test_inputs_leave_columns_out_and_mark_numbers_as_codes():
 
 def test_one_row_is_no_error():
     assert not learn(TABLE[:1]).edges
+
+
+@pytest.mark.parametrize("score_pass", [False, True])
+@pytest.mark.parametrize("noise", [0.1, 0.03])
+def test_a_tight_chain_of_measurements_gains_no_shortcut(noise, score_pass):
+    steps = np.random.default_rng(0).normal(size=(10_000, 4)) * [1, noise, noise, noise]
+    table = pd.DataFrame(steps.cumsum(1), columns=[*"abcd"])
+    graph = learn(table, inputs=AS_NUMBERS, cbl=Cbl(score_pass=score_pass))
+    assert distance(marks(graph), {("a", "b"), ("b", "c"), ("c", "d")}) == 0
+
+
+def test_a_measurement_in_two_units_keeps_its_edge():
+    celsius, noise = np.random.default_rng(0).normal(size=(2, 10_000))
+    table = pd.DataFrame({"c": celsius, "f": celsius * 1.8 + 32, "fan": celsius + noise > 0})
+    graph = learn(table).to_networkx()
+    assert nx.is_tree(graph)

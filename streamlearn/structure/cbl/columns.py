@@ -20,6 +20,8 @@ class Variable(NamedTuple):
     codes: Integers
     """Each row's index into `labels`, or -1."""
     labels: list[str]
+    fine_codes: Integers | None = None
+    """For a measurement, much narrower bins."""
 
     @property
     def status(self) -> NodeStatus:
@@ -49,24 +51,26 @@ def to_variable(name: str, column: "pd.Series[float]", kind: SensorKind) -> Vari
         common = np.argsort(-np.bincount(present), kind="stable")[: _MOST_STATES - 1]
         states = np.full(len(labels), len(common))
         states[common] = np.arange(len(common))
-        return _merged(name, codes, states, [*(labels[code] for code in common), "(other)"])
+        return Variable(name, _recoded(codes, states), [*(labels[c] for c in common), "(other)"])
     return Variable(name, codes, labels)
 
 
 def _in_bins(name: str, codes: Integers, labels: list[str]) -> Variable:
     """Bins of about equal counts. A value that fills a bin, such as "off", has one to itself."""
     counts = np.bincount(codes[codes >= 0])
-    bins = np.clip(round(counts.sum() ** 0.25), 2, 12)
     middles = (counts.cumsum() - counts / 2) / counts.sum()
-    is_full = counts * bins >= counts.sum()
-    starts = (np.diff(np.floor(middles * bins), prepend=-1) > 0) | is_full | np.roll(is_full, 1)
+    is_full = counts * _FEW_STATES >= counts.sum()
+    starts = (
+        (np.diff(np.floor(middles * _FEW_STATES), prepend=-1) > 0) | is_full | np.roll(is_full, 1)
+    )
     firsts = np.flatnonzero(starts)
     ranges = [
         labels[first] if first == last else f"{labels[first]} to {labels[last]}"
         for first, last in zip(firsts, [*firsts[1:] - 1, len(labels) - 1], strict=True)
     ]
-    return _merged(name, codes, starts.cumsum() - 1, ranges)
+    fine = (middles * 2 * np.sqrt(counts.sum())).astype(np.int64)
+    return Variable(name, _recoded(codes, starts.cumsum() - 1), ranges, _recoded(codes, fine))
 
 
-def _merged(name: str, codes: Integers, states: Integers, labels: list[str]) -> Variable:
-    return Variable(name, np.where(codes < 0, -1, states[codes]), labels)
+def _recoded(codes: Integers, new_codes: Integers) -> Integers:
+    return np.where(codes < 0, -1, new_codes[codes])
