@@ -38,8 +38,9 @@ def find_keys(rows: pd.DataFrame, times: NDArray[np.float64], has_value: bool) -
             keys = [name for name in words if not _SELDOM_A_KEY.fullmatch(plain(name))]
     else:
         labels = [name for name in nouns if name in words or plain(name).endswith("id")]
-        # A key may not have changed yet, in a large table that goes device by device.
-        keys = [n for n in labels if _NEVER_A_SENSOR.fullmatch(plain(n)) or rows[n].nunique() == 1]
+        keys = [
+            n for n in labels if _NEVER_A_SENSOR.fullmatch(plain(n)) or _is_no_state(rows[n], times)
+        ]
     others = [name for name in dict.fromkeys([*nouns, *sorted(words)]) if name not in keys]
     keys += _telling_apart(rows.assign(**{UNNAMED: times}), keys, others, has_value)
     return sorted(keys, key=lambda name: (rank(name), name))
@@ -60,6 +61,12 @@ def is_text(column: pd.Series) -> bool:
 def is_whole(column: pd.Series) -> bool:
     numbers = pd.to_numeric(column.dropna(), errors="coerce")
     return column.dtype.kind != "b" and bool((numbers % 1 == 0).all())
+
+
+def _is_no_state(column: pd.Series, times: NDArray[np.float64]) -> bool:
+    """A state lasts a while and then changes. Devices take turns, or the first fills the chunk."""
+    changes = np.count_nonzero(np.diff(pd.factorize(column)[0][np.argsort(times, kind="stable")]))
+    return changes == 0 or changes > max(10, len(column) / 3)
 
 
 def _telling_apart(

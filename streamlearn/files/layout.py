@@ -65,14 +65,14 @@ def _fit(layout: Layout) -> tuple[bool, bool, bool]:
 
 def _layout(lines: list[str], separator: str) -> Layout | None:
     rows = _rows(lines, separator)
-    widths = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
-    if not widths or widths.most_common(1)[0][0] < 2:
+    late = rows[len(rows) // 2 :]
+    if not late or sum(len(row.cells) > 1 for row in late) < len(late) / 2:
         return None
     lead = _lead_column(rows)
     above, data = _split(rows, lead)
     if not above:
         return None
-    names = _names(above)
+    names = _names(above, max((len(row.cells) for row in data), default=0))
     if len(names) < 2:
         return None
     longer = sum(_width(row.cells) == len(names) + 1 for row in data) > len(data) / 2
@@ -119,7 +119,9 @@ def _lead_column(rows: list[_Row]) -> int | None:
 
 def _split(rows: list[_Row], lead: int | None) -> tuple[list[_Row], list[_Row]]:
     """The rows that could be the header, and the data below them."""
-    widest = max(row.filled for row in rows)
+    widest = min(
+        max(row.filled for row in rows), max(len(row.cells) for row in rows[len(rows) // 2 :])
+    )
     if lead is None:
         header = next(i for i, row in enumerate(rows) if row.filled >= widest - (widest > 2))
         return [rows[header]], rows[header + 1 :]
@@ -147,9 +149,9 @@ def _names_time(row: _Row) -> bool:
     return any(map(time_name, row.cells)) and not any(map(time_kind, row.cells))
 
 
-def _names(above: list[_Row]) -> list[str]:
+def _names(above: list[_Row], width: int) -> list[str]:
     """Of the rows above the data, the header is fuller than a title and comes before the units."""
-    widest = max(row.filled for row in above)
+    widest = min(width, max(row.filled for row in above))
     full = [row for row in above if row.filled >= widest - (widest > 2)]
     header = max(
         full, key=lambda row: (_names_time(row), row.cells[0][:1] != "#", len({*row.cells} - {""}))

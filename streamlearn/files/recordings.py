@@ -12,7 +12,7 @@ import msgspec
 
 from streamlearn.errors import InputError
 from streamlearn.files.opening import KEEP_BYTES, TextFile
-from streamlearn.files.times import per_second
+from streamlearn.files.timestamps import per_second
 from streamlearn.files.zones import offsets_s
 from streamlearn.readings import Message
 
@@ -55,7 +55,7 @@ def is_recording(head: list[str]) -> bool:
             "Convert it with: jq -c '.[]' FILE > traffic.jsonl"
         )
     first = _LOG_LINE.match(lines[0])
-    if first and _TOPIC_FIRST.match(first["rest"]):
+    if first and re.match(r"[^\s,;]*([^\W\deE]|/)", first["rest"]):  # A topic, not a number.
         return True
     if sum(line.startswith("{") for line in lines) >= len(lines) / 2:
         return True

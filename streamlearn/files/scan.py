@@ -140,12 +140,12 @@ class _Untimed:
             self.example = self.example or next(iter(texts[texts != ""]), "")
 
     def report(self, origin: str) -> None:
-        such = f"such as {self.example[:60]!r}" if self.example else "as its cell is empty"
-        fault = f"{self.untimed:,} of its rows have no readable time, {such}"
+        such = f", such as {self.example[:60]!r}" if self.example else ""
+        fault = f"there is no readable time in {self.untimed:,} of its rows{such}"
         if self.untimed > min(self.timed, max(_FEW_ROWS, self.timed / 100)):
             raise InputError(
                 f"{fault}. Write times as 2026-01-31 14:30:00, or check --time-column (now "
                 f"{self.clock.columns[0]!r}) and --date-order."
             )
         if self.untimed:
-            _log.warning("%s: %s. They are left out.", origin, fault)
+            _log.warning("%s: %s. Such rows are left out.", origin, fault)

@@ -54,7 +54,9 @@ class Shape:
         )
         firsts = chunk[self.keys].iloc[np.unique(groups, return_index=True)[1]]
         owners = ["/".join(filter(None, map(_key, row))) for row in firsts.itertuples(index=False)]
-        return groups, [[self._label(owner, name) for name in self.values] for owner in owners]
+        return np.asarray(groups, np.intp), [
+            [self._label(owner, name) for name in self.values] for owner in owners
+        ]
 
     def without_empty_rows(self, chunk: pd.DataFrame) -> pd.DataFrame:
         return chunk.dropna(how="all", subset=[*self.values, *filter(None, [self.quality])])
@@ -92,7 +94,7 @@ def find_shape(first: pd.DataFrame, times: NDArray[np.float64], spare: Collectio
     if not keys:
         main = quality = None
     elif main:
-        values = [n for n in values if n == main or not (n == quality or is_text(rows[n]))]
+        values = [n for n in values if n == main or not ("quality" in plain(n) or is_text(rows[n]))]
     elif len(lone := [n for n in values if n != quality]) == 1 and rank(keys[-1]) >= SENSOR_RANK:
         main, values = lone[0], lone
     else:

@@ -8,11 +8,10 @@ from itertools import chain, islice, product
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import InputError
-from streamlearn.files.cells import SECONDS_IN, read_cell
 from streamlearn.files.columns import UNNAMED, listed, plain, spread_sample, time_name
 from streamlearn.files.dates import (
     Moments,
@@ -23,15 +22,13 @@ from streamlearn.files.dates import (
     unix_seconds,
 )
 from streamlearn.files.tables import Table
-
-DAY_S = 86_400
-_SPREADSHEET_1970 = 25_569
-"""Spreadsheets count days from the end of 1899."""
-_COMPACT = re.compile(
-    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
+from streamlearn.files.timestamps import (
+    DAY_S,
+    as_numbers,
+    counted_seconds,
+    number_form,
+    serial_seconds,
 )
-_LAST_TIME = 2.5e11
-"""Near the end of the year 9999, where Python's dates end."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +52,11 @@ class Clock:
         if column.dtype.kind == "M" and len(self.columns) == 1:
             return Moments(unix_seconds(pd.to_datetime(column)), trusted | (column.dt.tz is None))
         if self.form == "serial":
-            days = _numbers(column, self.decimal) - _SPREADSHEET_1970
-            return Moments(_snapped(days * DAY_S), ~trusted)
+            return Moments(serial_seconds(as_numbers(column, self.decimal)), ~trusted)
         if self.form == "number":
-            return Moments(_seconds(_numbers(column, self.decimal), self.columns[0]), trusted)
+            return Moments(
+                counted_seconds(as_numbers(column, self.decimal), self.columns[0]), trusted
+            )
         codes, distinct = pd.factorize(self.texts(chunk))
         if self.form == "clock":
             return Moments(_times_of_day(list(distinct), codes), trusted)
@@ -75,6 +73,10 @@ class Clock:
 
 def find_clock(table: Table, first: pd.DataFrame, options: FileOptions) -> Clock:
     kinds = {name: kind for name in first.columns if (kind := _kind(first[name], name))}
+    dates = [name for name in kinds if kinds[name] == "date"]
+    kinds |= {
+        name: "clock" for name in dates if len(dates) > 1 and _is_dotted_clock(first[name], name)
+    }
     chosen = _named(options.time_column, first) if options.time_column else table.time_column
     columns = _choose(first, kinds, chosen)
     kind = "moment" if len(columns) == 2 else kinds.get(columns[0], "number")
@@ -83,7 +85,7 @@ def find_clock(table: Table, first: pd.DataFrame, options: FileOptions) -> Clock
         return clock
     if kind == "number":
         return replace(
-            clock, form=_number_form(_numbers(first[columns[0]], clock.decimal), columns[0])
+            clock, form=number_form(as_numbers(first[columns[0]], clock.decimal), columns[0])
         )
     if kind == "clock":
         return clock
@@ -136,12 +138,14 @@ def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> t
     if pair:
         return pair
     hours = [name for name in first.columns if plain(name) in ("hour", "hr", "minute")]
-    if dates and (parts := [name for name in numbers + hours if not _is_unix(first[name])]):
+    unix = [name for name in numbers if _is_unix(first[name])]
+    parts = hours + (numbers if any(map(time_name, dates)) else [])
+    if dates and parts and not unix:
         raise InputError(
             f"it has dates in {dates[0]!r} and plain numbers in {parts[0]!r}. Write times of day "
             "as 14:30, or name the one column that holds the time with --time-column."
         )
-    for name in chain(numbers, dates, clocks, _unlikely_names(first)):
+    for name in chain(unix, numbers, dates, clocks, _unlikely_names(first)):
         return (name,)
     raise InputError(
         f"none of its columns ({listed(list(first.columns))}) holds times. Name one with "
@@ -169,8 +173,16 @@ def _unlikely_names(first: pd.DataFrame) -> Iterator[str]:
         rising = len(numbers) > 1 and numbers.is_monotonic_increasing
         if plain(name) in ("t", "ts", "tms", "tsms") and (rising or _is_unix(numbers)):
             yield name
+        if re.search("time|stamp|date", plain(name)) and _is_unix(numbers):
+            yield name
         if name == UNNAMED and (_is_unix(numbers) or (rising and numbers.diff().min() != 1)):
             yield name
+
+
+def _is_dotted_clock(column: pd.Series, name: str) -> bool:
+    """By itself, 18.10.00 could be a date."""
+    named = time_name(name) and not plain(name).startswith("dat")
+    return bool(named) and all(re.fullmatch(r"\d\d?\.\d\d\.\d\d", c) for c in spread_sample(column))
 
 
 def _all_midnight(column: pd.Series) -> bool:
@@ -181,67 +193,10 @@ def _is_unix(column: pd.Series) -> bool:
     return bool(pd.to_numeric(column, errors="coerce").median() > 1e8)
 
 
-def _number_form(numbers: NDArray[np.float64], name: str) -> str:
-    values = np.unique(numbers[np.isfinite(numbers)])
-    match = time_name(name)
-    if not len(values) or (match and match["unit"]):
-        return "number"
-    if all(_is_compact_date(value) for value in values[:: max(1, len(values) // 50)]):
-        return "moment"
-    step = np.median(np.diff(values)) if len(values) > 1 else 1
-    if values[0] < 10_000 or values[-1] > 80_000:
-        return "number"
-    if plain(name).startswith("dat") or not np.allclose(values, values.round(4), 0, 1e-7):
-        steps_s = np.diff(values) * DAY_S
-        if plain(name).startswith("dat") or np.median(np.abs(steps_s - steps_s.round())) < 0.02:
-            return "serial"
-    if step <= 1 and values[0] >= 36_526 and values[-1] <= 54_789:  # The years 2000 to 2049.
-        raise InputError(
-            f"the time {values[0]:g} could be seconds or a spreadsheet's count of days. "
-            f'Rename the column {name!r} to "time (s)" or to "date".'
-        )
-    return "number"
-
-
-def _is_compact_date(number: float) -> bool:
-    return bool(_COMPACT.fullmatch(f"{number:.15g}"))
-
-
 def _texts(column: pd.Series) -> "pd.Series[str]":
     if column.dtype.kind == "f":
         column = column.map("{:.15g}".format, na_action="ignore")
     return column.astype("string").fillna("").str.strip()
-
-
-def _numbers(column: pd.Series, decimal: str) -> NDArray[np.float64]:
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(float, na_value=np.nan)
-    codes, texts = pd.factorize(column)
-    cells = [read_cell(str(text), decimal) for text in texts]
-    scales = [SECONDS_IN.get(cell.unit.strip() or "s", np.nan) for cell in cells]
-    numbers = [cell.value if isinstance(cell.value, float) else np.nan for cell in cells]
-    return np.append(np.multiply(numbers, scales), np.nan)[codes]
-
-
-def per_second(unix_times: ArrayLike) -> NDArray[np.float64]:
-    """The size of a Unix time shows whether it is in s, ms, µs or ns."""
-    size = np.abs(unix_times)
-    return np.select([size >= 1e17, size >= 1e14, size >= 1e11], [1e9, 1e6, 1e3], 1.0)
-
-
-def _seconds(numbers: NDArray[np.float64], name: str) -> NDArray[np.float64]:
-    match = time_name(name)
-    unit = "ms" if plain(name) in ("millis", "tms") else match and match["unit"]
-    unit_s = SECONDS_IN[unit or "s"]
-    # Dividing by 1000 is exact where multiplying by 0.001 is not.
-    seconds = numbers / round(1 / unit_s) if unit_s < 1 else numbers * unit_s / per_second(numbers)
-    return np.where(np.abs(seconds) < _LAST_TIME, seconds, np.nan)
-
-
-def _snapped(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Days written to a few decimals miss the whole second by a little."""
-    whole = seconds.round()
-    return np.where(np.abs(seconds - whole) < 0.05, whole, seconds.round(3))
 
 
 def _times_of_day(texts: list[str], codes: NDArray[np.intp]) -> NDArray[np.float64]:

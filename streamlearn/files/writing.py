@@ -57,7 +57,7 @@ def _rows(readings: Batch) -> tuple[NDArray[np.intp], NDArray[np.datetime64]]:
     keys = pd.DataFrame({"time": readings.time, "sensor": readings.sensor})
     keys["repeat"] = keys.groupby(["time", "sensor"]).cumcount()
     rows = keys.groupby(["time", "repeat"])
-    return rows.ngroup().to_numpy(np.intp), _moments(rows["time"].first().to_numpy())
+    return np.asarray(rows.ngroup(), np.intp), _moments(rows["time"].first().to_numpy())
 
 
 def _moments(times: NDArray[np.float64]) -> NDArray[np.datetime64]:

@@ -40,6 +40,8 @@ FORMS = {
     "comments": "# Exported: 2026-03-14\n# By: a, b, c\n" + CLEAN,
     "details": f"Logger,X200,\nStarted,{A},\n{A},start,\nInterval,60,\n" + CLEAN,
     "commented header": "# " + CLEAN,
+    "logger's header": f"TOA5,Hall,CR1000,123,v7,plant\n{HEADER}\nTS,A,cm\n,Avg,Avg\n{ROWS}",
+    "comment between rows": CLEAN.replace(f"\n{B}", f"\n# paused\n{B}"),
     "units row": f"{HEADER}\nUTC,A,cm\n{ROWS}",
     "group row": "Details,Values,\n" + CLEAN,
     "empty rows": f"\n{HEADER}\n\n{A},1.5,20\n,,\n  \n{B},2.5,1200\n,,\n\n",

@@ -87,6 +87,7 @@ def test_mosquitto_json(save, fields, payload):
 @pytest.mark.parametrize("gap", " \t")
 def test_mosquitto_lines(save, time, gap):
     traffic = [
+        ("pump", "5"),
         ("zigbee2mqtt/Day Tank", '{"level": 1}'),
         ("zigbee2mqtt/Day Tank/availability", "online"),
         ("telegraf/air", "air,room=hall temp=1 17"),

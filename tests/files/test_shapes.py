@@ -45,6 +45,11 @@ def test_devices_that_never_share_a_time(load):
     assert load("time,sensor,value\n0,1,5\n1,2,6\n") == [("1/value", 5, 0), ("2/value", 6, 1)]
 
 
+def test_rooms_that_take_turns(load):
+    rows = "".join(f"{time},{'lab' if time % 2 else 'hall'},1\n" for time in range(30))
+    assert load("time,room,a\n" + rows)[:2] == [("hall/a", 1, 0), ("lab/a", 1, 1)]
+
+
 def test_a_device_that_first_appears_far_below(load, tiny_chunks):
     rows = "".join(f"{time},{room},1\n" for room in ("hall", "lab") for time in range(50))
     assert load("time,room,a\n" + rows)[:2] == [("hall/a", 1, 0), ("lab/a", 1, 0)]

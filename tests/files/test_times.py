@@ -112,7 +112,7 @@ def test_a_few_unreadable_times_are_left_out_aloud(times, caplog):
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
-        (["13/03/2026"] * 10 + ["03/13/2026"] * 10, "no readable time, such as '03/13/2026'"),
+        (["13/03/2026"] * 10 + ["03/13/2026"] * 10, "no readable time in 10.*such as '03/13/2026'"),
         (["2026-03-13"] + [""] * 10, "no readable time"),
         (["23:59:00", "00:00:00"], "pass midnight"),
         ([46_094, 46_095], "seconds or a spreadsheet"),
@@ -137,6 +137,20 @@ def test_a_last_row_that_is_still_being_written(load):
         load("time,a\n" + "2026-03-13T14:05:06Z,1\n" * 3 + "2026-03-1")
         == [("a/value", 1, THEN)] * 3
     )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Date,Time,a\n13/03/2026,14.05.06,1\n",
+        "Date,Time,a\n2026-03-13 00:00:00,2:05:06 PM,1\n",
+        "elapsed,timestamp,a\n0,1773410706,1\n",
+        "date,timestamp,a\n2026-03-13,1773410706,1\n",
+        "a,t_stamp\n1,1773410706000\n",
+    ],
+)
+def test_the_columns_that_say_most_about_the_time_are_used(load, table):
+    assert load(table) == [("a/value", 1, THEN)]
 
 
 def test_a_duration_is_no_time_of_day(load):
