@@ -119,7 +119,11 @@ def _real(fitted: Fitted, data: Observations) -> bool:
     nearest = min(_separation(model, data, *pair) for pair in combinations(range(model.states), 2))
     if nearest < _LEAST_SEPARATION:
         return False
-    return nearest > _CLEAR_SEPARATION or _jump(model, found, data) > _LEAST_JUMP
+    if nearest > _CLEAR_SEPARATION:
+        return True
+    # One skewed or heavy-tailed number also fits as a mixture, but of states that do not last.
+    lasting = np.min((model.transition.diagonal() - model.shares) / (1 - model.shares)) > 0.5
+    return (lasting or len(data.table) > 1) and _jump(model, found, data) > _LEAST_JUMP
 
 
 def _separation(model: Hmm, data: Observations, one: int, other: int) -> float:

@@ -1,0 +1,55 @@
+"""What a term must gain to earn its place.
+
+BIC charges for parameters, and we also charge for the choice among sources, views and delays. That
+is enough where the model is right. In a real plant it never quite is, and then almost any series
+helps to predict almost any other. So we measure what the sources that are not parents would gain,
+relative to chance, and raise the price by as much. Geneticists call this genomic control.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamlearn.config.learning import Ddin
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.knobs import K
+
+_BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
+_NEAR = 10  # steps; each delay past this is less likely than the one before
+_CHOICE_NATS, _UNUSUAL_VIEW_NATS, _PART_TIME_NATS = 2.7, 1.5, 5.0
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """Of one child's terms, in nats."""
+
+    per_feature: float
+    sources: int
+    inflation: float = 1.0
+    """How many times more than by chance this child's non-parents would gain."""
+    crowding: float = 0.0
+    """From 0, where only parents predict a child, to 1, where everything predicts everything."""
+    least_gain: float = 0.0
+
+    @classmethod
+    def of(cls, settings: Ddin, samples: float, freedom: int, sources: int) -> Self:
+        bic = math.log(samples + 1) / (settings.bic_constant or _BIC_CONSTANT)
+        return cls(freedom * (1.0 if settings.score == "aic" else bic), sources)
+
+    def background(self, width: int) -> float:
+        return self.per_feature * width
+
+    def edge(
+        self, width: ArrayLike, delay: ArrayLike, unusual: ArrayLike, part_time: bool = False
+    ) -> Floats:
+        choices = self.sources * _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
+        nats = np.multiply(self.per_feature, width) + np.log(choices) + _CHOICE_NATS
+        nats = nats + np.multiply(_UNUSUAL_VIEW_NATS, unusual)
+        nats = np.maximum(nats * self.inflation, self.least_gain)
+        nats = nats * (1 + part_time * self.crowding) + part_time * _PART_TIME_NATS * self.inflation
+        # In a plant that runs in cycles, anything is a clock for what comes much later.
+        charged: Floats = nats * (1 + self.crowding * K("DL",0.5) * np.log(np.maximum(delay, 1)))
+        return charged

@@ -1,0 +1,91 @@
+"""The moves worth an exact fit, as judged by cheap score tests on the child's residuals."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamlearn.structure.ddin.score import LEVEL, SEGMENTS, Parents, Term
+from streamlearn.structure.signals import Features, whitened
+
+if TYPE_CHECKING:
+    from streamlearn.structure.ddin.additive import AdditiveFamily
+
+_PROPOSED = 3
+# A score test misses what a term shares with those already there, so it needs only part of its price.
+_PROMISING, _PROMISING_OWN_PAST = 0.5, 0.1
+_RECENT = SEGMENTS * 3 // 4
+
+
+def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
+    residuals = family.residuals(parents)
+    for term in _backgrounds(family, parents, residuals):
+        yield parents | {term}
+    if not family.scope.sources:
+        return
+    for term in screened(family, residuals, _PROPOSED):
+        yield parents | {term}
+    for term in screened(family, residuals, 1, since=_RECENT):
+        yield parents | {term}
+        for old in sorted(parents):
+            if old.kind == term.kind and old.delay != term.delay and not old.part_time:
+                yield parents - {old} | {old._replace(until=_RECENT), term}
+    for term in sorted(filter(family.is_edge, parents)):
+        for altered in (*_shifted(term), *_respanned(family, term, residuals)):
+            if altered not in parents:
+                yield parents - {term} | {altered}
+
+
+def screened(
+    family: "AdditiveFamily",
+    residuals: Features,
+    most: int,
+    since: int = 0,
+    promising: float = _PROMISING,
+) -> Iterator[Term]:
+    """The most promising views of the sources in scope, each at its best delay."""
+    screen, first = family.candidates.screen, residuals.shape[1] * since // SEGMENTS
+    unusual = np.array(screen.views)[:, None] != LEVEL
+    prices = family.penalty.edge(screen.widths[:, None], screen.delays, unusual, since > 0)
+    promise = screen.gains(residuals, first) / prices
+    promise[~np.isin(screen.sources, list(family.scope.sources))] = -1
+    promise[:, : family.scope.least_delay] = -1
+    for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
+        if promise[view].max() >= promising:
+            delay = screen.sharpened(residuals, first, view, screen.delays[promise[view].argmax()])
+            yield Term(int(screen.sources[view]), delay, screen.views[view], since)
+
+
+def _backgrounds(family: "AdditiveFamily", parents: Parents, residuals: Features) -> list[Term]:
+    """The child's own longer past, the clock and the drivers."""
+    promise = {}
+    for term, view in family.candidates.backgrounds(family.child):
+        if term not in parents:
+            gain = np.sum((view @ residuals.T) ** 2) / (2 * residuals.shape[1])
+            needed = _PROMISING_OWN_PAST if term.source == family.child else _PROMISING
+            if gain > needed * family.price(term):
+                promise[term] = gain - needed * family.price(term)
+    return sorted(promise, key=lambda term: -promise[term])[:_PROPOSED]
+
+
+def _shifted(term: Term) -> Iterator[Term]:
+    return (term._replace(delay=term.delay + steps) for steps in (-1, 1))
+
+
+def _respanned(family: "AdditiveFamily", term: Term, residuals: Features) -> Iterator[Term]:
+    """The term as one that began or ended part-way, if its effect is not the same throughout."""
+    if term.part_time:
+        yield term._replace(since=0, until=SEGMENTS)
+        edge = "since" if term.since else "until"
+        for moved in getattr(term, edge) - 1, getattr(term, edge) + 1:
+            if 0 < moved < SEGMENTS:
+                yield term._replace(**{edge: moved})
+        return
+    view, steps = whitened(family.candidates.features([term])), residuals.shape[1]
+    cuts = np.arange(SEGMENTS + 1) * steps // SEGMENTS
+    parts = [view[:, a:b] @ residuals[:, a:b].T for a, b in zip(cuts, cuts[1:], strict=False)]
+    before = np.cumsum(parts, axis=0)[:-1]
+    gains = (before**2).sum(axis=(1, 2)) * steps / (2 * cuts[1:-1] * (steps - cuts[1:-1]) + 1)
+    cut = 1 + int(gains.argmax())
+    if gains.max() > family.price(term._replace(since=cut)) - family.price(term) + before[0].size / 2:
+        yield from (term._replace(since=cut), term._replace(until=cut))

@@ -1,0 +1,75 @@
+"""A smooth child: an autoregression whose readings its parents shift."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.responses import Fit
+from streamlearn.structure.signals import Features, SmoothSignal
+from streamlearn.structure.knobs import K
+
+_ORDER = 3
+_TAIL = K("TAIL",8)  # degrees of freedom of the Student's t that surprises are taken to follow
+_SPELL = int(K("SPELL",15))  # steps over which a calm or a stormy spell is judged
+
+
+class Readings:
+    outputs = freedom = 1
+
+    def __init__(self, signal: SmoothSignal, surprises: Floats | None = None) -> None:
+        """`surprises` are an earlier fit's residuals. The wildest of them count for less."""
+        self.signal = signal
+        steps = np.flatnonzero(signal.present)
+        seen, gaps = signal.values[steps], np.diff(steps, prepend=steps[0])
+        run = np.cumsum(signal.starts)[steps]
+        usable = (np.arange(len(steps)) >= _ORDER) & (run == np.roll(run, _ORDER))
+        usable &= gaps <= 3 * np.median(gaps)
+        moves = np.diff(seen, prepend=seen[0])
+        # A level and moves span the same as plain lags, but are far less collinear.
+        own = [np.ones(len(seen)), np.roll(seen, 1), *(np.roll(moves, n) for n in range(1, _ORDER))]
+        self._rows = np.zeros((_ORDER + 2, len(signal.values)))
+        self._rows[:, steps] = [moves, *own]
+        self._root_weight = np.zeros(len(signal.values))
+        self._root_weight[steps] = usable / np.sqrt(np.maximum(gaps, 1))
+        if surprises is not None:
+            self._root_weight[steps] *= np.sqrt(_trust(surprises[steps]))
+        self._usable = self._root_weight > 0
+        self._weighted = self._rows * self._root_weight
+        self._readings = max(np.count_nonzero(usable), 1)
+        # A number that mostly stands still says no more than its moves do.
+        self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
+
+    def fit(self, features: Features, guess: Fit | None) -> Fit:
+        rows = np.vstack([self._weighted, features * self._root_weight])
+        gram = rows @ rows.T
+        inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
+        weights = np.linalg.solve(inputs, gram[1:, 0])
+        left = max(gram[0, 0] - weights @ gram[1:, 0], 0) + 1e-6 * gram[0, 0] + 1e-12
+        log_likelihood = -self.samples / 2 * np.log(left / self.samples)
+        return Fit(float(log_likelihood), weights[: _ORDER + 1], weights[_ORDER + 1 :, None])
+
+    def surprises(self, features: Features, fit: Fit) -> Floats:
+        """Each step's residual in standard deviations."""
+        left = self._rows[0] - fit.base @ self._rows[1:] - fit.weights[:, 0] @ features
+        left *= self._usable
+        surprises: Floats = left / (np.sqrt(left @ left / self._readings) + 1e-12)
+        return surprises
+
+    def residuals(self, features: Features, fit: Fit) -> Features:
+        weighted = self.surprises(features, fit) * self._root_weight**2
+        return (weighted[None] / (np.sqrt(np.mean(weighted**2)) + 1e-12)).astype(np.float32)
+
+    def share_explained(self, fit: Fit, without: Fit) -> float:
+        return float(-np.expm1(-2 * (fit.log_likelihood - without.log_likelihood) / self.samples))
+
+    def refreshed(self, features: Features, fit: Fit) -> "Readings":
+        return Readings(self.signal, self.surprises(features, fit))
+
+
+def _trust(surprises: Floats) -> Floats:
+    """Each reading's weight: less in a stormy spell, and less if it is wild even for its spell."""
+    squares = surprises**2
+    around = (uniform_filter1d(squares, _SPELL) * _SPELL - squares) / (_SPELL - 1)
+    variance = K("VS",.5) + np.maximum(around, 0) * (1-K("VS",.5))
+    weights: Floats = (_TAIL + 1) / (_TAIL * variance + squares)
+    return weights

@@ -1,0 +1,40 @@
+"""What a child's model must offer to the additive family, and the result of fitting one."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.signals import Features, Signal
+
+
+@dataclass(frozen=True)
+class Fit:
+    log_likelihood: float
+    base: Floats
+    """The weights on the child's own last state or readings."""
+    weights: Floats
+    """(features, outputs)"""
+
+
+class Response(Protocol):
+    """How one child responds to features (width, steps)."""
+
+    outputs: int
+    """The columns of `Fit.weights`."""
+    freedom: int
+    """Free parameters for each feature."""
+    samples: float
+
+    @property
+    def signal(self) -> Signal: ...
+
+    def fit(self, features: Features, guess: Fit | None) -> Fit: ...
+
+    def residuals(self, features: Features, fit: Fit) -> Features:
+        """What is left unexplained (freedom, steps), uncorrelated and of unit variance."""
+
+    def share_explained(self, fit: Fit, without: Fit) -> float:
+        """The share of the uncertainty left by `without` that `fit` removes."""
+
+    def refreshed(self, features: Features, fit: Fit) -> "Response":
+        """Structural EM's E step: what is hidden about the child, inferred again under `fit`."""

@@ -1,0 +1,68 @@
+"""A score test of every parent at every delay, as one matrix product with a child's residuals.
+
+It estimates what each term would gain, so that only the promising ones are fitted. Delays past the
+first few are tested in pools of steps, which costs a sixteenth as much for each.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from streamlearn.structure.signals import Features, Signal, whitened
+
+_EXACT_DELAYS, _POOL = 12, 4
+
+
+class Screen:
+    def __init__(self, signals: Sequence[Signal], max_delay: int) -> None:
+        views = [(s, name, v) for s, signal in enumerate(signals) for name, v in signal.views.items()]
+        self.sources = np.array([source for source, _, _ in views])
+        self.views = [name for _, name, _ in views]
+        self.widths = np.array([len(view) for *_, view in views])
+        self._firsts = np.cumsum(self.widths) - self.widths
+        self._exact = np.vstack([whitened(view) for *_, view in views])
+        self._near = min(max_delay, _EXACT_DELAYS) + 1
+        self._far = range(_EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
+        if max_delay <= _EXACT_DELAYS:
+            self._far = range(0)
+        else:
+            self._pooled = np.vstack([whitened(_pool(view)) for *_, view in views])
+        far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
+        self.delays = np.concatenate([np.arange(self._near), far_delays])
+
+    def gains(self, residuals: Features, first: int = 0) -> NDArray[np.float32]:
+        """The nats (views, delays) that each term would gain from step `first` on."""
+        scores = _scores(self._exact, residuals, range(self._near), first)
+        if self._far:
+            far = _scores(self._pooled, _pool(residuals), self._far, first // _POOL)
+            scores = np.hstack([scores, far])
+        return np.add.reduceat(scores, self._firsts)
+
+    def sharpened(self, residuals: Features, first: int, view: int, delay: int) -> int:
+        """The best exact delay near one that was tested in a pool."""
+        if delay < self._near:
+            return int(delay)
+        delays = range(delay - _POOL, min(delay + _POOL, self.delays[-1]) + 1)
+        rows = self._exact[self._firsts[view] :][: self.widths[view]]
+        return delays[int(_scores(rows, residuals, delays, first).sum(axis=0).argmax())]
+
+
+def _scores(
+    features: Features, residuals: Features, delays: range, first: int
+) -> NDArray[np.float32]:
+    """Half the squared score (features, delays) of the residuals from step `first` on."""
+    steps, reach = residuals.shape[1] - first, min(first, delays.stop)
+    padded = np.zeros((len(residuals), reach + steps + delays.stop), np.float32)
+    padded[:, reach : reach + steps] = residuals[:, first:]
+    ahead = sliding_window_view(padded, reach + steps, axis=1)[:, delays.start : delays.stop]
+    products = features[:, first - reach :] @ ahead.reshape(-1, reach + steps).T
+    squares: NDArray[np.float32] = (products**2).reshape(len(features), len(residuals), -1).sum(1)
+    return squares / (2 * steps)
+
+
+def _pool(series: Features) -> Features:
+    whole = series[:, : series.shape[1] // _POOL * _POOL]
+    pooled: Features = sum(whole[:, first::_POOL] for first in range(_POOL)) / _POOL**0.5
+    return pooled

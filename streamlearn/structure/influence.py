@@ -1,0 +1,75 @@
+"""An influence: the evidence for one edge, in signals and steps, before it is put into words."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from streamlearn.graph import Method
+from streamlearn.structure.ddin.additive import AdditiveFamily
+from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
+from streamlearn.structure.knobs import K
+
+_PLAUSIBLE_NATS = K("PN",4.0)  # A delay that fits this much worse than the best is ruled out.
+_WIDEST_RANGE = 12  # steps each way
+
+
+@dataclass(frozen=True)
+class Influence:
+    source: str
+    target: str
+    child: int
+    term: Term
+    """The source's most telling term."""
+    delays: tuple[int, int]
+    gain: float
+    """In nats over the whole history."""
+    strength: float
+    log_odds: float
+    methods: tuple[Method, ...]
+    directed: bool = True
+    required: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-max(self.log_odds, -50)))
+
+
+def log_odds(gain: float, price: float, crowding: float) -> float:
+    """The odds that an edge is real. A fault in the model earns in proportion to the data, as an
+    edge does, so the odds grow with the ratio of gain to price and not with the difference."""
+    return (5 - 4 * crowding) * math.log(max(gain, 1e-9) / price) + (1 - crowding) / 2
+
+
+def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influence]:
+    """One for each other process that acts on the child at the end of the history."""
+    process = family.candidates.process
+    edges = [term for term in sorted(parents) if family.is_edge(term) and term.current]
+    for source in sorted({str(process(term.source)) for term in edges}):
+        terms = [term for term in edges if process(term.source) == source]
+        main = max(terms, key=lambda term: family.gain(parents, frozenset({term})))
+        gain = family.gain(parents, frozenset(terms))
+        share = family.response.share_explained(family.fit(parents), family.fit(parents - {*terms}))
+        yield Influence(
+            source,
+            str(process(family.child)),
+            family.child,
+            main,
+            (_furthest(family, parents, main, -1), _furthest(family, parents, main, 1)),
+            gain,
+            min(max(share, 0) * SEGMENTS / (SEGMENTS - min(term.since for term in terms)), 1),
+            log_odds(gain, family.price(main), family.penalty.crowding),
+            ("ddin",),
+            required=source in family.scope.required,
+        )
+
+
+def _furthest(family: AdditiveFamily, parents: Parents, term: Term, way: int) -> int:
+    """The last delay in one direction that fits about as well as the term's own."""
+    least = family.fit(parents).log_likelihood - _PLAUSIBLE_NATS * family.penalty.inflation
+    delay = term.delay
+    while abs(delay - term.delay) < _WIDEST_RANGE:
+        moved = parents - {term} | {term._replace(delay=delay + way)}
+        if not family.allows(moved) or family.fit(moved).log_likelihood < least:
+            break
+        delay += way
+    return delay

@@ -1,0 +1,2 @@
+import os
+def K(n,d): return float(os.environ.get(n,d))

@@ -1,0 +1,146 @@
+"""The periodic job: a history in, a model and its graph out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from streamlearn.config.settings import Settings
+from streamlearn.graph import About, Driver, Edge, Graph, Node
+from streamlearn.history import History, Window
+from streamlearn.hmm.process import ProcessFit, describe, fit_process
+from streamlearn.structure.calendar import calendar, seasons
+from streamlearn.structure.ddin.additive import AdditiveFamily
+from streamlearn.structure.ddin.network import Network
+from streamlearn.structure.ddin.score import Parents
+from streamlearn.structure.drivers import find_driver, undriven
+from streamlearn.structure.influence import Influence, influences_on
+from streamlearn.structure.knobs import K
+from streamlearn.structure.merge import merge
+from streamlearn.structure.retest import retested
+from streamlearn.structure.same_step import find_links
+from streamlearn.structure.signals import Features, Signal, signals_of
+from streamlearn.structure.summaries import summarise
+from streamlearn.structure.work import Map, Progress, Work
+
+LEAST_STEPS = 40
+"""With fewer steps that have a reading, a process is still "learning"."""
+
+_LONGEST_AUTO_DELAY = 200
+_MOST_DRIVERS = 3
+
+
+@dataclass(frozen=True)
+class Model:
+    graph: Graph
+    processes: dict[str, ProcessFit]
+    network: Network | None
+    """None while fewer than two processes are ready."""
+
+
+def learn_structure(
+    history: History, settings: Settings, map: Map = map, progress: Progress | None = None
+) -> Model:
+    """The result depends on the history and the settings alone."""
+    # The work is many small products, which BLAS threads only slow down.
+    with threadpool_limits(1):
+        return _learn(history, settings, Work(map, progress))
+
+
+def _learn(history: History, settings: Settings, work: Work) -> Model:
+    ready = {name: window for name, window in history.windows.items() if _has_enough(window)}
+    fitted = work("Fitting HMMs", fit_process, list(ready.values()), [history.starts] * len(ready))
+    fits = dict(zip(ready, fitted, strict=True))
+    signals = [s for name, fit in fits.items() for s in signals_of(name, fit, history.starts)]
+    varying = {signal.process for signal in signals}
+    network, drivers, edges = None, [], []
+    if len(varying) > 1:
+        network, drivers = _without_edges(signals, history, settings, work)
+        edges = _edges(network, history.step_s, settings, work)
+    about = About(
+        data_until=datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=history.times[-1]),
+        step_s=history.step_s,
+        readings=history.readings,
+        drivers=drivers,
+    )
+    nodes = [_node(name, w, fits.get(name), name in varying) for name, w in history.windows.items()]
+    return Model(Graph(about=about, nodes=nodes, edges=edges), fits, network)
+
+
+def _has_enough(window: Window) -> bool:
+    present = ~np.isnan([column.values for column in window])
+    return np.count_nonzero(present.any(axis=0)) >= LEAST_STEPS
+
+
+def _max_delay(history: History, settings: Settings) -> int:
+    steps = len(history.times)
+    if settings.max_delay:
+        return min(settings.max_delay.steps(history.step_s), steps // 2)
+    return min(max(steps // 20, 5), _LONGEST_AUTO_DELAY)
+
+
+def _without_edges(
+    signals: Sequence[Signal], history: History, settings: Settings, work: Work
+) -> tuple[Network, list[Driver]]:
+    """Each signal explained as far as its own past, the clock and unmeasured drivers go."""
+    signals, drivers = list(signals), list[Driver]()
+    backgrounds = [calendar(history.times, history.step_s)]
+    delays = _max_delay(history, settings), seasons(len(history.times), history.step_s)
+    while True:
+        network = Network(signals, backgrounds, *delays, settings, work)
+        network.climb("Finding rhythms")
+        factor = find_driver(network.residuals(), [signal.process for signal in signals])
+        if not factor or len(drivers) == _MOST_DRIVERS:
+            network.refresh()
+            return network, drivers
+        members = sorted({signals[member].process for member in factor.backgrounds})
+        drivers.append(Driver(members, round(factor.strength, 3)))
+        backgrounds = [*backgrounds, *factor.backgrounds.values()]
+        for member, background in factor.backgrounds.items():
+            if K("UD",0): signals[member] = undriven(signals[member], background)
+
+
+def _edges(network: Network, step_s: float, settings: Settings, work: Work) -> list[Edge]:
+    surprises = network.residuals()
+    network.open_to_edges()
+    network.calibrate()
+    network.climb("Searching")
+    network.refresh()
+    network.climb("Searching again")
+
+    def weigh(family: AdditiveFamily, parents: Parents, own: Features) -> list[Influence]:
+        return retested(family, own, list(influences_on(family, parents)), settings.cbl)
+
+    delayed = work("Weighing edges", weigh, network.families, network.parents, surprises)
+    signals, crowding = network.candidates.signals, network.crowding
+    links = find_links(signals, surprises, network.residuals(), crowding, settings)
+    found = merge((edge for edges in delayed for edge in edges), links, signals, crowding)
+    return [_edge(edge, signals, surprises[edge.child], step_s) for edge in found]
+
+
+def _edge(found: Influence, signals: Sequence[Signal], surprises: Features, step_s: float) -> Edge:
+    source, target = signals[found.term.source], signals[found.child]
+    delay_s, least_s, most_s = (round(d * step_s, 6) for d in (found.term.delay, *found.delays))
+    return Edge(
+        found.source,
+        found.target,
+        found.directed,
+        delay_s,
+        (least_s, most_s),
+        round(float(found.strength), 4),
+        round(min(found.confidence, 0.999), 3),
+        list(found.methods),
+        summary=summarise(found, source, target, surprises, step_s),
+    )
+
+
+def _node(name: str, window: Window, fit: ProcessFit | None, varies: bool) -> Node:
+    sensors = [column.sensor for column in window]
+    if not fit:
+        return Node(name, "learning", sensors)
+    labels = [f"s{state + 1}" for state in range(fit.hmm.states)]
+    smooth = fit.hmm.states == 1 and varies
+    states = [] if smooth else describe(fit.hmm, fit.modelled_sensors, labels)
+    return Node(name, "ready" if varies else "constant", sensors, states)

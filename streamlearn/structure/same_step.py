@@ -1,0 +1,120 @@
+"""Influence faster than a step: CBL on what the delayed edges leave unexplained."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlearn.config.settings import Settings
+from streamlearn.structure.bins import surprise_codes
+from streamlearn.structure.cbl import IndependenceTest, learn_cbl
+from streamlearn.structure.closeness import Closeness
+from streamlearn.structure.counting import Samples
+from streamlearn.structure.ddin.score import CHANGE, Term
+from streamlearn.structure.influence import Influence, log_odds
+from streamlearn.structure.knobs import K
+from streamlearn.structure.signals import Features, Signal
+
+_LEAST_NATS = K("F0",0.002)  # a step
+
+
+@dataclass(frozen=True)
+class SameStep:
+    links: list[Influence]
+    graph: "nx.Graph[str]"
+    """The links between processes, each with its `gain`."""
+
+
+def find_links(
+    signals: Sequence[Signal],
+    surprises: Sequence[Features],
+    residuals: Sequence[Features],
+    crowding: float,
+    settings: Settings,
+) -> SameStep:
+    """`surprises` are what a signal's own past leaves; `residuals`, what its parents also leave."""
+    graph: nx.Graph[str] = nx.Graph()
+    graph.add_nodes_from(signal.process for signal in signals)
+    joined = _joined(signals, residuals, settings)
+    involved = np.flatnonzero(joined.any(axis=0)).tolist()
+    if not involved:
+        return SameStep([], graph)
+    closeness = Closeness(
+        [signals[s] for s in involved],
+        [surprises[s] for s in involved],
+        joined[np.ix_(involved, involved)],
+        leak=K("KA",0.2) + K("KB",0.4) * crowding,
+    )
+    # Where most pairs are close, being that close says nothing.
+    pairs = len(signals) * (len(signals) - 1)
+    usual = np.median(np.append(closeness.total[closeness.total > 0], np.zeros(pairs - joined.sum())))
+    floor = max(_LEAST_NATS + K("FC",.03) * crowding, float(usual) * K("CF",.5) * (len(graph) > 5))
+    names = [signals[s].process for s in involved]
+    forbidden = [
+        (x, y)
+        for x, y in np.argwhere(closeness.total).tolist()
+        if not settings.knowledge.allows(names[x], names[y])
+    ]
+    found = learn_cbl(closeness, settings.cbl, floor=floor, forbidden=forbidden)
+    links = []
+    for x, y in sorted(found.arcs | found.links, key=lambda pair: (-closeness.total[pair], pair)):
+        if not graph.has_edge(names[x], names[y]):
+            x, y, directed = _orient(closeness, x, y, found.arcs, forbidden, crowding)
+            gain = closeness.total[x, y] * closeness.steps
+            price = floor * closeness.steps + closeness.degrees(x, y) + 5
+            graph.add_edge(names[x], names[y], gain=gain)
+            links.append(
+                Influence(
+                    names[x],
+                    names[y],
+                    involved[y],
+                    Term(involved[x], 0, CHANGE),
+                    (0, 0 if not directed else 1),
+                    gain,
+                    float(-np.expm1(-2 * closeness.total[x, y] / closeness.widths[y])),
+                    log_odds(gain, float(price), crowding),
+                    ("cbl",),
+                    directed,
+                )
+            )
+    return SameStep(links, graph)
+
+
+def _joined(
+    signals: Sequence[Signal], residuals: Sequence[Features], settings: Settings
+) -> NDArray[np.bool_]:
+    """The pairs from different processes whose residuals are dependent within a step."""
+    codes = np.array([surprise_codes(*pair) for pair in zip(signals, residuals, strict=True)])
+    counted = IndependenceTest(Samples(codes), settings.cbl).closeness() > 0
+    rows, firsts = np.vstack(residuals), np.cumsum([0, *map(len, residuals[:-1])])
+    steps, products = rows.shape[1], (rows @ rows.T) ** 2
+    correlated = np.add.reduceat(np.add.reduceat(products, firsts), firsts, axis=1) / steps**2
+    # Bins blur a few large coincidences. They count too, if no one of them decides the matter.
+    spread = products / (rows**2 @ (rows**2).T + 1e-9)
+    repeated = np.maximum.reduceat(np.maximum.reduceat(spread, firsts), firsts, axis=1) > K("Z2",6)
+    striking = repeated & (correlated > max(K("C2",0.02), 50 / steps))
+    names = np.array([signal.process for signal in signals])
+    joined = (counted & (correlated > K("EC",.003)) | striking) & (names[:, None] != names)
+    return np.asarray(joined & joined.T)
+
+
+def _orient(
+    closeness: Closeness,
+    x: int,
+    y: int,
+    arcs: set[tuple[int, int]],
+    forbidden: list[tuple[int, int]],
+    crowding: float,
+) -> tuple[int, int, bool]:
+    """Source, target, and whether that is known: from what is forbidden, or from which leads."""
+    forward, backward, _ = (nats * closeness.steps for nats in closeness.shared(x, y))
+    if (x, y) in forbidden or ((y, x) not in forbidden and backward > forward):
+        x, y, forward, backward = y, x, backward, forward
+    leads = forward - backward > (K("LG",6) + closeness.degrees(x, y) / 2) * (1 + 2 * crowding)
+    if (y, x) in forbidden or (leads and forward > K("LR",2) * backward):
+        return x, y, True
+    if K("ARC",0) and not crowding and ((x, y) in arcs or (y, x) in arcs):
+        return (x, y, True) if (x, y) in arcs else (y, x, True)
+    return min(x, y), max(x, y), False

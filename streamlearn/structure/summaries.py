@@ -1,0 +1,108 @@
+"""An edge as a sentence in the sensors' own values."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamlearn.config.durations import spoken
+from streamlearn.hmm.process import describe
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.score import BEND, CHANGE, SEGMENTS
+from streamlearn.structure.influence import Influence
+from streamlearn.structure.signals import Features, Flags, Signal, SmoothSignal, StateSignal
+
+
+def summarise(
+    edge: Influence, source: Signal, target: Signal, surprises: Features, step_s: float
+) -> str:
+    """Of all that the source does, it names what the target answers most clearly."""
+    delay, steps = edge.term.delay, len(target.starts)
+    counted = target.present & ~target.starts
+    counted[: max(delay, steps * edge.term.since // SEGMENTS)] = False
+    sentences = []
+    for cause, happened in _causes(source, edge.term.view):
+        after = np.roll(happened, delay)
+        if isinstance(target, StateSignal):
+            effects = _state_effects(target, counted & after, counted & ~after)
+        else:
+            effects = _reading_effects(target, surprises[0], counted & after, counted & ~after)
+        sentences += [(clarity, cause, effect) for clarity, effect in effects]
+    if not sentences:
+        return f"{source.process} and {target.process} move together"
+    _, cause, effect = max(sentences)
+    if delay:
+        return f"{spoken(delay * step_s)} after {cause}, {effect}"
+    return f"{'When' if edge.directed else 'In the step in which'} {cause}, {effect}"
+
+
+def _meanings(signal: StateSignal) -> list[str]:
+    hmm = signal.fit.hmm
+    return [s.meaning for s in describe(hmm, signal.fit.modelled_sensors, [""] * hmm.states)]
+
+
+def _name(signal: SmoothSignal) -> str:
+    sensor = signal.sensor
+    name = signal.process if sensor.name == "value" else f"{signal.process} {sensor.name}"
+    return f"the rate of {name}" if sensor.counter else name
+
+
+def _causes(signal: Signal, view: str) -> Iterator[tuple[str, Flags]]:
+    if isinstance(signal, StateSignal):
+        entered = signal.path != np.roll(signal.path, 1)
+        for state, meaning in enumerate(_meanings(signal)):
+            there = signal.path == state
+            yield f"{signal.process} goes to {meaning}", there & entered if view == CHANGE else there
+        return
+    name, values = _name(signal), signal.filled
+    if view == CHANGE:
+        moves = np.diff(values, prepend=values[0])
+        yield f"{name} rises", moves > moves.std() / 2
+        return
+    low, high = np.quantile(values, [0.25, 0.75])
+    if signal.unit != 1:
+        yield f"{name} is higher than usual for its state", values > high
+        return
+    below, above = (f"{signal.sensor.rounded(signal.sensor.number(q)):.10g}" for q in (low, high))
+    if view == BEND:
+        yield f"{name} leaves the range {below} to {above}", (values < low) | (values > high)
+    else:
+        yield f"{name} goes above {above}", values > high
+        yield f"{name} goes below {below}", values < low
+
+
+def _state_effects(signal: StateSignal, after: Flags, otherwise: Flags) -> Iterator[tuple[float, str]]:
+    """How much likelier each state is to be entered."""
+    before = np.roll(signal.path, 1)
+    for state, meaning in enumerate(_meanings(signal)):
+        elsewhere, there = before != state, signal.path == state
+        chances, other_chances = (np.count_nonzero(elsewhere & m) for m in (after, otherwise))
+        moves, other_moves = (np.count_nonzero(elsewhere & there & m) for m in (after, otherwise))
+        if not moves or not other_chances:
+            continue
+        share, other_share = moves / chances, other_moves / other_chances
+        clarity = (share**0.5 - other_share**0.5) / (1 / chances + 1 / other_chances) ** 0.5
+        rates = f"{_percent(share)} of steps, against {_percent(other_share)} otherwise"
+        yield clarity, f"{signal.process} goes to {meaning} in {rates}"
+
+
+def _reading_effects(
+    signal: SmoothSignal, surprises: Floats | Features, after: Flags, otherwise: Flags
+) -> Iterator[tuple[float, str]]:
+    """How far the reading moves in a step, beyond what its own past would have it do."""
+    if not after.any() or not otherwise.any():
+        return
+    moves, counted = np.diff(signal.filled, prepend=signal.filled[0]), after | otherwise
+    # A surprise is a move less its forecast, so this slope turns surprises back into moves.
+    size = surprises[counted] @ moves[counted] / (surprises[counted] @ surprises[counted] + 1e-12)
+    shift = surprises[after].mean() - surprises[otherwise].mean()
+    level = float(signal.filled.mean()) if signal.unit == 1 else 0.0
+    by = signal.sensor.number(level + size * shift * signal.unit) - signal.sensor.number(level)
+    amount = np.format_float_positional(abs(by), 2, fractional=False, trim="-")
+    yield (
+        abs(shift) * min(after.sum(), otherwise.sum()) ** 0.5,
+        f"{_name(signal)} {'rises' if by > 0 else 'falls'} by {amount} a step more than otherwise",
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.0f}%" if share >= 0.095 else f"{100 * share:.2g}%"
