@@ -49,7 +49,9 @@ class Outbox:
     def send(self, connection: Connection) -> None:
         """Note what the broker has confirmed, and fill the room that this makes."""
         for packet_id, answer in connection.take_confirmed():
-            self._in_flight.pop(packet_id, None)
+            sent = self._in_flight.pop(packet_id, None)
+            if sent and not sent.payload and self._retained.get(sent.topic) is sent:
+                del self._retained[sent.topic]
             if answer.is_failure:
                 self.refused[str(answer).lower()] += 1
         room = min(_IN_FLIGHT, getattr(connection.offers, "ReceiveMaximum", _IN_FLIGHT))

@@ -24,15 +24,9 @@ Learn = Callable[["History", Settings], Graph]
 _NICENESS = 10  # Readings come first.
 
 
-def learn_graph(history: "History", settings: Settings) -> Graph:
-    from streamlearn.structure import learn_structure
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return learn_structure(history, settings, pool.map).graph
-
-
 class Job:
-    def __init__(self, settings: Settings, learn: Learn = learn_graph) -> None:
+    def __init__(self, settings: Settings, learn: Learn | None = None) -> None:
+        """`learn` stands in for the structure learner."""
         self._spawn = partial(Child, "job", _work, learn, settings)
         self._child = self._spawn()
         self._courier = ThreadPoolExecutor(1)  # A pipe blocks until the other side reads it.
@@ -79,7 +73,12 @@ class Job:
         return outcome
 
 
-def _work(pipe: Connection, learn: Learn, settings: Settings) -> None:
+def _work(pipe: Connection, learn: Learn | None, settings: Settings) -> None:
+    if learn is None:
+        from streamlearn.service import learning
+
+        learn = learning.learn_graph
+        learning.rehearse()
     os.nice(_NICENESS)
     while True:
         history = pipe.recv()

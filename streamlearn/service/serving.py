@@ -7,12 +7,12 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from streamlearn.config.settings import Settings
-from streamlearn.mqtt.outbox import Outgoing
 from streamlearn.mqtt.session import Session, new_client_id
 from streamlearn.mqtt.topics import Topics, reduce_filters
 from streamlearn.readings import Message
 from streamlearn.service.job import Job
 from streamlearn.service.link import Link
+from streamlearn.service.silence import Silence
 from streamlearn.store import StateDirectory
 from streamlearn.web import Board, serve_http
 
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from streamlearn.batch import Batch
 
 log = logging.getLogger(__name__)
-
-_SILENCE_S = 60
 
 
 def serve(
@@ -39,16 +37,18 @@ def serve(
             from streamlearn.service.learner import Learner
 
             learner = Learner(settings, job, state)
-            outgoing: list[Outgoing] = learner.warm_up(takewhile(lambda _: not stopping(), past))
-            silence = _Silence(session.filters, learner.pipeline.counts["readings"])
+            outgoing = learner.warm_up(takewhile(lambda _: not stopping(), past))
+            silence = Silence(session.filters, learner.pipeline.counts["readings"])
             while not stopping():
                 reply = link.exchange(outgoing)
                 outgoing = learner.take(reply.delivery, reply.now)
-                outgoing += learner.relearn(time.monotonic())
+                now = time.monotonic()
+                outgoing += learner.relearn(now)
                 if reply.connected and state.saved.filters != session.filters:
-                    state.save(filters=session.filters)
-                counts = dict(learner.pipeline.counts)
-                silence.observe(reply.connected, len(reply.delivery.messages), counts)
+                    state.save(filters=session.filters)  # The broker has forgotten the others.
+                counts, arrived = learner.pipeline.counts, len(reply.delivery.messages)
+                if warning := silence.warning(now, reply.connected, arrived, counts["readings"]):
+                    log.warning("%s", warning)
                 board.connected, board.graph, board.counts = reply.connected, learner.graph, counts
             link.exchange(outgoing)
 
@@ -59,31 +59,3 @@ def _resume_session(settings: Settings, state: StateDirectory) -> Session:
     state.save(client_id=state.saved.client_id or new_client_id(), filters=filters + dropped)
     status = Topics(settings.prefix).status
     return Session(filters, state.saved.client_id, True, dropped, status)
-
-
-class _Silence:
-    """Warns once if no reading comes. A broker that denies a topic still says "granted"."""
-
-    def __init__(self, filters: tuple[str, ...], readings: int) -> None:
-        self._filters, self._readings = ", ".join(filters), readings
-        self._messages = 0
-        self._deadline = time.monotonic() + _SILENCE_S
-
-    def observe(self, connected: bool, messages: int, counts: dict[str, int]) -> None:
-        self._messages += messages
-        if counts.get("readings", 0) > self._readings:
-            self._deadline = float("inf")
-        elif not connected and self._deadline < float("inf"):
-            self._deadline = time.monotonic() + _SILENCE_S
-        if time.monotonic() > self._deadline:
-            self._deadline = float("inf")
-            if self._messages:
-                log.warning(
-                    "Messages arrive, but hold no new reading. `streamlearn inspect` says why."
-                )
-            else:
-                log.warning(
-                    "Connected, but nothing arrives on %s. Check the filters, and that the "
-                    "broker's access list lets this user read them.",
-                    self._filters,
-                )

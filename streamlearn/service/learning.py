@@ -1,0 +1,33 @@
+"""What the job's process runs. Only that process imports it."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from streamlearn.config.settings import Settings
+from streamlearn.graph import Graph
+from streamlearn.history import Column, History
+from streamlearn.structure import learn_structure
+
+_REHEARSAL_STEPS = 500
+
+
+def learn_graph(history: History, settings: Settings) -> Graph:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return learn_structure(history, settings, pool.map).graph
+
+
+def rehearse() -> None:
+    """Learn a tiny plant, so that the kernels compile or load while the first readings come in."""
+    rng = np.random.default_rng(0)
+    steps = np.arange(_REHEARSAL_STEPS)
+    pump = np.cumsum(rng.random(len(steps)) < 0.1) % 2.0
+    noise = rng.normal(0, 0.1, (2, len(steps)))
+    level = np.convolve(np.roll(pump, 2) + noise[0], 0.9**steps)[: len(steps)]
+    windows = {
+        "pump": (Column("current", pump + noise[1]),),
+        "tank": (Column("level", level),),
+        "valve": (Column("mode", np.roll(pump, 3), words=("shut", "open")),),
+    }
+    learn_graph(History(60, 60.0 * steps, steps == 0, windows), Settings())
