@@ -2,5 +2,6 @@
 
 from streamlearn.pipeline.pipeline import Pipeline
 from streamlearn.pipeline.publisher import Publisher
+from streamlearn.window.survey import SensorSurvey, Survey
 
-__all__ = ["Pipeline", "Publisher"]
+__all__ = ["Pipeline", "Publisher", "SensorSurvey", "Survey"]

@@ -27,8 +27,9 @@ class LiveModels:
         if not store or not store.ledger["readings"]:
             return []
         if not self._closing or self._closing.grid.step_s != store.grid.step_s:
-            self._closing, self._models, self._labels = Closing(store.grid), {}, {}
-        changes = (self._learn(closed) for closed in self._closing.close(windows, store, reach))
+            self._closing = Closing(windows.catalogue, store.grid)
+            self._models, self._labels = {}, {}
+        changes = (self._learn(closed) for closed in self._closing.close(store, reach))
         return [change for change in changes if change]
 
     def states(self) -> dict[str, list[State]]:
@@ -39,7 +40,7 @@ class LiveModels:
         self._labels.pop(old, None)
         if self._closing and old in self._models:
             self._models[new] = self._models.pop(old)
-            self._closing.handed_until[new] = self._closing.handed_until.pop(old)
+            self._closing.rename(old, new)
 
     def forget(self, processes: list[str], sensors: list[int]) -> None:
         if self._closing:

@@ -9,12 +9,13 @@ _ADVICE = {
     "duplicates": "had been received before, and are counted once",
     "older than the history": "were older than the history, and were dropped. "
     "A longer history would hold them",
+    "far ahead of the stream": "were far ahead of the rest, and were dropped. Check the clocks",
     "untimed backlog": "with no time of their own were waiting at the broker. "
     "When they were taken is unknown, so they leave a gap",
     "outside the valid range": "were outside their sensor's valid range, and were dropped",
     "with no usable time": "had a time that is no date, and were dropped",
     "past the limit on processes or sensors": f"were dropped at the limit of {limits.PROCESSES:,} "
-    f"processes, {limits.SENSORS:,} sensors or {limits.SENSORS_PER_PROCESS:,} sensors in a process. "
+    f"processes, {limits.SENSORS:,} sensors or {limits.SENSORS_PER_PROCESS:,} in one process. "
     "Narrow the subscription, or set inputs.exclude",
     "past the limit on words": f"were dropped at the limit of {limits.WORDS_PER_SENSOR:,} words "
     f"for a sensor or {limits.WORDS:,} in all. Leave out free text with inputs.exclude",

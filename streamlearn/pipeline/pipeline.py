@@ -49,6 +49,10 @@ class Pipeline:
         self._idle_since: float | None = None
         self._reached = Reach.OPEN
 
+    def add(self, chunk: Batch | Sequence[Message]) -> list[LiveState]:
+        """Take part of a file, be that a table or a recording."""
+        return self.add_readings(chunk) if isinstance(chunk, Batch) else self.add_messages(chunk)
+
     def add_messages(self, messages: Sequence[Message]) -> list[LiveState]:
         readings: list[Reading] = []
         arrivals: list[float] = []
@@ -89,7 +93,7 @@ class Pipeline:
         self._windows.reconnected(now)
 
     def flush(self) -> list[LiveState]:
-        """Give the open steps to the live HMMs. The history and the stream's time stay as they are."""
+        """Give the open steps to the live HMMs, without moving the stream's time."""
         self._windows.redraw()
         return self._advance(Reach.OPEN)
 
@@ -102,12 +106,12 @@ class Pipeline:
         map: Callable[..., Iterable[Any]] = map,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> Graph:
-        from streamlearn.structure import learn_structure  # The service runs it in another process.
-
         history = self.history()
         if history is None:
             dropped = ", ".join(f"{reason}: {count:,}" for reason, count in self.counts.items())
             raise InputError(f"There are no readings to learn from{dropped and f' ({dropped})'}.")
+        from streamlearn.structure import learn_structure  # The service leaves this to its job.
+
         return learn_structure(history, self.settings, map, progress).graph
 
     def survey(self) -> Survey:
@@ -134,7 +138,12 @@ class Pipeline:
         return self._windows.counts() + self._decoder.skipped
 
     def take_notices(self) -> list[str]:
-        return self._notices.take(self._windows)
+        """Sentences for the log that have come up since the last call."""
+        return self._decoder.take_notices() + self._notices.take(self._windows)
+
+    def take_requests(self) -> list[tuple[str, bytes]]:
+        """The topics and payloads that the decoder asks to have published."""
+        return self._decoder.take_requests()
 
     def take_retired(self) -> list[str]:
         """The process names that have gone out of use since the last call."""

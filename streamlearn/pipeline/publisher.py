@@ -1,4 +1,4 @@
-"""Turns each job's graph into the published one: damped, with a `version` and each edge's `since`."""
+"""Turns each job's graph into the published one: damped, with `version` and `since`."""
 
 from collections.abc import Mapping
 
@@ -49,7 +49,7 @@ class Publisher:
 
 
 def _is_sequel(graph: Graph, last: Graph) -> bool:
-    """Whether `graph` comes from more of the same stream. If that is quiet, waiting tells nothing."""
+    """Whether `graph` comes from more of the same stream. In a quiet one, waiting is no use."""
     now, then = graph.about, last.about
     quiet = (now.data_until, now.readings) == (then.data_until, then.readings)
     return now.step_s == then.step_s and not quiet

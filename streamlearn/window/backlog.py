@@ -1,58 +1,59 @@
 """Untimed readings that a broker kept while we were away. When they were taken is unknown."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from streamlearn.window.entries import ARRIVAL, UNAVAILABLE, Entries
+from streamlearn.window.entries import ARRIVAL, UNAVAILABLE, Entries, Floats
 
 _ROUND_S = 1.0
+_LONGEST_S = 120.0
 _BURST = 3
 """Times the usual rate."""
 
 
-@dataclass
 class Backlog:
     """A backlog lasts a second from the reconnect, and for as long after as it is a burst."""
 
-    readings: int = 0
-    """Found to be backlog."""
-    _usual_readings: int = 0
-    _first: float = np.nan
-    _last: float = np.nan
-    _ends: float = -np.inf
-    _in_round: int = 0
+    def __init__(self) -> None:
+        self.readings = 0
+        """Found to be backlog."""
+        self._usual_readings = 0
+        self._first_arrival = self._last_arrival = self._left = np.nan
+        self._round_ends = self._deadline = -np.inf
+        self._in_round = 0
 
     def reconnected(self, now: float, step_s: float) -> None:
-        if now - self._last > max(step_s, _ROUND_S):
-            self._ends, self._in_round = now + _ROUND_S, 0
+        """After an absence shorter than a step, the time of arrival is good enough."""
+        away_s = now - self._last_arrival
+        if away_s > max(step_s, _ROUND_S):
+            self._left, self._in_round = self._last_arrival, 0
+            self._round_ends, self._deadline = now + _ROUND_S, now + min(away_s, _LONGEST_S)
 
     def screen(self, entries: Entries) -> Entries:
-        """Turn the backlog into marks that its sensors were unavailable since we left."""
-        untimed = np.flatnonzero((entries.timed_by == ARRIVAL) & (entries.kind != UNAVAILABLE))
-        if not untimed.size:
+        """Turn the backlog into marks that its sensors have been unavailable since we left."""
+        if not entries.size:
             return entries
-        stale, fresh = np.split(untimed, [self._length(entries.time[untimed])])
+        untimed = np.flatnonzero((entries.timed_by == ARRIVAL) & (entries.kind != UNAVAILABLE))
+        stale = untimed[: self._length(entries.time[untimed])]
         if stale.size:
             entries = entries._replace(kind=entries.kind.copy(), time=entries.time.copy())
-            entries.kind[stale], entries.time[stale] = UNAVAILABLE, self._last
-            self.readings += len(stale)
-        if fresh.size:
-            self._first = np.fmin(self._first, entries.time[fresh[0]])
-            self._last = entries.time[fresh[-1]]
-            self._usual_readings += len(fresh)
+            entries.kind[stale], entries.time[stale] = UNAVAILABLE, self._left
+        self.readings += len(stale)
+        self._usual_readings += len(untimed) - len(stale)
+        self._first_arrival = np.fmin(self._first_arrival, entries.arrival[0])
+        self._last_arrival = np.fmax(self._last_arrival, entries.arrival[-1])
         return entries
 
-    def _length(self, arrivals: np.typing.NDArray[np.float64]) -> int:
+    def _length(self, arrivals: Floats) -> int:
         """How many of the first `arrivals` are backlog."""
         length = 0
-        while self._ends > -np.inf:
-            within = int(np.searchsorted(arrivals, self._ends))
+        while self._round_ends > -np.inf:
+            within = int(np.searchsorted(arrivals, self._round_ends))
             self._in_round += within - length
             length = within
             if length == len(arrivals):
                 break
-            usual = self._usual_readings * _ROUND_S / max(self._last - self._first, _ROUND_S)
-            bursting = self._in_round > _BURST * max(usual, 1)
-            self._ends, self._in_round = self._ends + _ROUND_S if bursting else -np.inf, 0
+            usual = self._usual_readings / max((self._left - self._first_arrival) / _ROUND_S, 1)
+            goes_on = self._in_round > _BURST * max(usual, 1) and self._round_ends < self._deadline
+            self._round_ends = self._round_ends + _ROUND_S if goes_on else -np.inf
+            self._in_round = 0
         return length

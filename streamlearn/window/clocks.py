@@ -1,63 +1,22 @@
-"""The stream's own time, and the time of each reading on it.
-
-Every device has a clock, and each clock has one vote on what time it is: the time that it last
-stated, moved on by the wait since. The median wins, so one wrong clock moves nothing, while a
-replay, or a jump of the whole stream, is followed. The clock of arrival votes too while untimed
-devices rely on it. A clock that steadily disagrees is corrected by the difference.
-"""
+"""The stream's own time, and the time of each reading on it."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlearn.compiled import kernel
 from streamlearn.window.entries import (
     ARRIVAL,
     DEVICE,
     TABLE,
     UNAVAILABLE,
     Entries,
+    Flags,
     Floats,
-    Records,
+    Ints,
     grown,
 )
-
-_STEADY_REPORTS = 16
-_ESTABLISHED_REPORTS = 3
-_ARRIVAL_VOTES = 2
-_VOTE_LASTS_S = 3_600.0
-_VOTE_LASTS_REPORTS = 64
-
-_CLOCK = np.dtype(
-    [
-        ("reports", "i8"),
-        ("heard", "i8"),  # The stream's count of reports at this clock's latest.
-        ("time", "f8"),  # As it stated it.
-        ("arrival", "f8"),
-        ("stride", "f8"),  # Between its reports while they come faster than real time, or zero.
-        ("correction", "f8"),
-        ("error", "f8"),  # At the start of the present run of like errors.
-        ("error_sum", "f8"),
-        ("error_since", "f8"),
-        ("errors", "i8"),
-        ("stalls", "i8"),  # New values in a row under one old time.
-        ("untimed_reports", "i8"),
-        ("untimed_arrival", "f8"),
-    ]
-)
-_STREAM = np.dtype(
-    [
-        ("step_s", "f8"),
-        ("tolerance_s", "f8"),
-        ("reports", "i8"),
-        ("next_vote", "i8"),
-        ("earliest", "f8"),  # The vote's result: the time lies between these two...
-        ("latest", "f8"),
-        ("voted_at", "f8"),  # ...at this time of arrival.
-        ("now", "f8"),  # Of the latest reading that agreed with the vote.
-    ]
-)
+from streamlearn.window.voting import CLOCK, ESTABLISHED_REPORTS, STREAM, time_entries
 
 
 class Timing(NamedTuple):
@@ -69,32 +28,34 @@ class Timing(NamedTuple):
 
 class Clocks:
     def __init__(self, step_s: float) -> None:
-        self._clocks = np.zeros(0, _CLOCK)
+        self._clocks = np.zeros(0, CLOCK)
         self._last_values = np.zeros(0)
-        self._stream = np.zeros(1, _STREAM)
+        self._stream = np.zeros(1, STREAM)
         self._stream["step_s"] = step_s
         self._stream["tolerance_s"] = max(1.5 * step_s, 2.0)
         self._restart(np.nan, np.nan)
 
     def rehearse(self, opening: Entries, device_of: NDArray[np.int32]) -> None:
         """Learn the clocks from the opening run, so that they are known from its first reading."""
-        opening = opening.take((opening.timed_by == DEVICE) & (opening.kind != UNAVAILABLE))
-        if opening.size:
+        opening = opening.take((opening.timed_by != TABLE) & (opening.kind != UNAVAILABLE))
+        if (opening.timed_by == DEVICE).any():
             self._seed(opening, device_of)
             self.time(opening, device_of)
             self._seed(opening, device_of)
 
     def time(self, entries: Entries, device_of: NDArray[np.int32]) -> Timing:
         if entries.timed_by.max() == TABLE:
-            return Timing(entries.time, entries.time)
+            now = np.fmax.accumulate(np.fmax(entries.time, self._stream["now"][0]))
+            self._stream["now"] = now[-1]
+            return Timing(entries.time, now)
         self._make_room(device_of)
         timing = Timing(np.empty(entries.size), np.empty(entries.size))
-        _time_entries(*entries, device_of, self._clocks, self._last_values, self._stream, *timing)
+        time_entries(*entries, device_of, self._clocks, self._last_values, self._stream, *timing)
         return timing
 
     def errors(self) -> dict[int, float]:
         """How far ahead each device runs whose clock is not used; NaN if it has stopped."""
-        stopped = self._clocks["stalls"] >= _ESTABLISHED_REPORTS
+        stopped = self._clocks["stalls"] >= ESTABLISHED_REPORTS
         errors = np.where(stopped, np.nan, -self._clocks["correction"])
         return {int(device): float(errors[device]) for device in np.flatnonzero(errors)}
 
@@ -113,22 +74,27 @@ class Clocks:
         self._last_values = grown(self._last_values, len(device_of))
 
     def _seed(self, opening: Entries, device_of: NDArray[np.int32]) -> None:
-        """Set each clock that goes on to report regularly to its first report."""
+        """Start again, with a vote for each device that goes on to report more than once."""
         self._make_room(device_of)
-        corrections = self._clocks["correction"].copy()
-        self._clocks[:] = 0
-        self._clocks["correction"] = corrections
-        of_entry = device_of[opening.sensor]
-        devices, first = np.unique(of_entry, return_index=True)
-        last = opening.size - 1 - np.unique(of_entry[::-1], return_index=True)[1]
-        regular = opening.time[last] != opening.time[first]
+        clocks, corrections = self._clocks, self._clocks["correction"].copy()
+        clocks[:] = 0
+        clocks["correction"] = corrections
+        timed, untimed = (opening.take(opening.timed_by == by) for by in (DEVICE, ARRIVAL))
+
+        devices, first, regular = _first_reports(untimed, device_of)
+        clocks["untimed_reports"][devices[regular]] = ESTABLISHED_REPORTS
+        clocks["untimed_arrival"][devices] = untimed.time[first] - 1
+
+        devices, first, regular = _first_reports(timed, device_of)
         if regular.any():
             devices, first = devices[regular], first[regular]
-        self._clocks["reports"][devices] = 1
-        self._clocks["time"][devices] = opening.time[first]
-        self._clocks["arrival"][devices] = opening.arrival[first]
-        nearest = first[np.argsort(np.abs(opening.time - opening.arrival)[first], kind="stable")[0]]
-        self._restart(opening.time[nearest], opening.arrival[nearest])
+        clocks["reports"][devices], clocks["stride"][devices] = 1, self._stream["step_s"]
+        clocks["time"][devices], clocks["arrival"][devices] = (
+            timed.time[first],
+            timed.arrival[first],
+        )
+        nearest = first[np.argsort(np.abs(timed.time - timed.arrival)[first], kind="stable")[0]]
+        self._restart(timed.time[nearest], timed.arrival[nearest])
 
     def _restart(self, time: float, arrival: float) -> None:
         stream = self._stream[0]
@@ -137,151 +103,9 @@ class Clocks:
         stream["reports"] = stream["next_vote"] = 0
 
 
-@kernel
-def _time_entries(
-    sensor: NDArray[np.int32],
-    kind: NDArray[np.uint8],
-    value: Floats,
-    time: Floats,
-    timed_by: NDArray[np.uint8],
-    arrival: Floats,
-    device_of: NDArray[np.int32],
-    clocks: Records,
-    last_values: Floats,
-    streams: Records,
-    placed: Floats,
-    now: Floats,
-) -> None:
-    stream = streams[0]
-    for i in range(len(sensor)):
-        device = device_of[sensor[i]]
-        clock = clocks[device]
-        if timed_by[i] == TABLE:
-            placed[i] = stream["now"] = time[i]
-        elif kind[i] == UNAVAILABLE:
-            own = timed_by[i] == DEVICE
-            placed[i] = time[i] + clock["correction"] if own else _moved(stream, time[i])
-        elif timed_by[i] == ARRIVAL:
-            placed[i] = _untimed(clocks, clock, stream, time[i])
-        else:
-            if time[i] != clock["time"]:
-                clock["stalls"] = 0
-            elif value[i] != last_values[sensor[i]] and _is_old(clock, stream, arrival[i]):
-                clock["stalls"] += 1
-            last_values[sensor[i]] = value[i]
-            if clock["stalls"] >= _ESTABLISHED_REPORTS:
-                placed[i] = _untimed(clocks, clock, stream, arrival[i])
-            else:
-                if time[i] != clock["time"] or not clock["heard"]:
-                    _report(clocks, clock, stream, time[i], arrival[i])
-                placed[i] = time[i] + clock["correction"]
-        now[i] = placed[i] if np.isnan(stream["now"]) else stream["now"]
-
-
-@kernel
-def _wait(since: float, arrival: float) -> float:
-    return 0.0 if np.isnan(arrival - since) else arrival - since
-
-
-@kernel
-def _is_old(clock: np.void, stream: np.void, arrival: float) -> bool:
-    return bool(arrival - clock["arrival"] > stream["tolerance_s"])
-
-
-@kernel
-def _moved(stream: np.void, arrival: float) -> float:
-    """A time of arrival, on the stream's clock."""
-    if np.isnan(stream["earliest"]):
-        return arrival
-    wait = _wait(stream["voted_at"], arrival)
-    return float(min(max(stream["now"], stream["earliest"] + wait), stream["latest"] + wait))
-
-
-@kernel
-def _untimed(clocks: Records, clock: np.void, stream: np.void, arrival: float) -> float:
-    if arrival != clock["untimed_arrival"]:
-        clock["untimed_reports"] += 1
-        clock["untimed_arrival"] = arrival
-        _vote(clocks, stream, arrival)
-    stream["now"] = _moved(stream, arrival)
-    return float(stream["now"])
-
-
-@kernel
-def _report(clocks: Records, clock: np.void, stream: np.void, time: float, arrival: float) -> None:
-    """Take a device's word for the time, and judge it by the vote."""
-    previous = clock["time"] + clock["correction"]
-    stride = time - clock["time"]
-    racing = clock["reports"] > 0 and stride > 2 * _wait(clock["arrival"], arrival)
-    clock["stride"] = min(stride, 2 * clock["stride"] + stream["step_s"]) if racing else 0.0
-    stream["reports"] += 1
-    clock["reports"] += 1
-    clock["heard"], clock["time"], clock["arrival"] = stream["reports"], time, arrival
-    _vote(clocks, stream, arrival)
-
-    wait = _wait(stream["voted_at"], arrival)
-    earliest = stream["earliest"] + wait - stream["tolerance_s"]
-    latest = stream["latest"] + wait + stream["tolerance_s"]
-    corrected = time + clock["correction"]
-    if earliest <= time <= latest and not earliest <= corrected <= latest:
-        clock["correction"], corrected = 0.0, time  # Someone has set it right.
-    if earliest <= corrected <= latest:
-        clock["errors"] = 0
-        stream["now"] = min(corrected, stream["latest"] + wait)
-    elif racing and corrected > latest and previous <= stream["now"]:
-        clock["errors"] = 0  # In a replay, the first to break a silence is not ahead.
-    else:
-        _note_error(clock, stream, time, _moved(stream, arrival))
-
-
-@kernel
-def _note_error(clock: np.void, stream: np.void, time: float, true_time: float) -> None:
-    """Correct a clock whose error stays the same. A backlog's shrinks, and is left alone."""
-    error = time - true_time
-    if not clock["errors"] or abs(error - clock["error"]) > stream["tolerance_s"] * 2 / 3:
-        clock["errors"], clock["error_sum"] = 0, 0.0
-        clock["error"], clock["error_since"] = error, true_time
-    clock["errors"] += 1
-    clock["error_sum"] += error
-    lasted = true_time - clock["error_since"] > 4 * stream["tolerance_s"]
-    if clock["errors"] >= _STEADY_REPORTS and lasted:
-        clock["correction"] = -clock["error_sum"] / clock["errors"]
-        clock["errors"] = 0
-
-
-@kernel
-def _vote(clocks: Records, stream: np.void, arrival: float) -> None:
-    """Among many clocks one report changes little, so the vote is taken less often."""
-    stream["next_vote"] -= 1
-    if stream["next_vote"] > 0:
-        return
-    earliest = np.empty(len(clocks) + _ARRIVAL_VOTES)
-    latest = np.empty_like(earliest)
-    votes = untimed = 0
-    for clock in clocks:
-        wait = _wait(clock["arrival"], arrival)
-        missed = stream["reports"] - clock["heard"] > _VOTE_LASTS_REPORTS + 4 * len(clocks)
-        lapsed = wait > _VOTE_LASTS_S or (missed and (clock["stride"] > 0 or wait == 0))
-        if clock["reports"] and not (lapsed or clock["correction"] or clock["stalls"]):
-            earliest[votes] = clock["time"] + wait
-            latest[votes] = clock["time"] + max(wait, clock["stride"])
-            votes += 1
-        established = clock["untimed_reports"] >= _ESTABLISHED_REPORTS
-        untimed += established and arrival - clock["untimed_arrival"] < _VOTE_LASTS_S
-    for _ in range(min(untimed, _ARRIVAL_VOTES)):
-        earliest[votes] = latest[votes] = arrival
-        votes += 1
-    stream["next_vote"] = votes // 8
-    if votes:
-        expected = stream["earliest"] + _wait(stream["voted_at"], arrival)
-        stream["earliest"] = _median(earliest[:votes], expected)
-        stream["latest"] = max(_median(latest[:votes], expected), stream["earliest"])
-        stream["voted_at"] = arrival
-
-
-@kernel
-def _median(votes: Floats, expected: float) -> float:
-    """Of two in the middle, the nearer to `expected`: a tie changes nothing."""
-    votes.sort()
-    lower, upper = votes[(len(votes) - 1) // 2], votes[len(votes) // 2]
-    return float(lower if abs(lower - expected) < abs(upper - expected) else upper)
+def _first_reports(entries: Entries, device_of: NDArray[np.int32]) -> tuple[Ints, Ints, Flags]:
+    """The devices, where each one's first entry is, and whether it has any at another time."""
+    of_entry = device_of[entries.sensor]
+    devices, first = np.unique(of_entry, return_index=True)
+    last = entries.size - 1 - np.unique(of_entry[::-1], return_index=True)[1]
+    return devices.astype(np.int64), first, entries.time[last] != entries.time[first]

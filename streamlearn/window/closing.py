@@ -12,17 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from streamlearn.history import Window
-from streamlearn.window.columns import Runs, read_columns
+from streamlearn.window.catalogue import Catalogue
+from streamlearn.window.columns import ALWAYS, Runs, read_columns
+from streamlearn.window.entries import Ints, grown
 from streamlearn.window.grid import Grid
-from streamlearn.window.habits import Habits, study
+from streamlearn.window.habits import HABIT, outage_steps, study
 from streamlearn.window.store import Store
-from streamlearn.window.windows import ALWAYS, Windows
 
 _GRACE_STEPS = 0.5
 _SHORTEST_GRACE_S = 1.0
-_STUDY_EVERY_STEPS = 512
 _STUDIED_STEPS = 2_048
+_STUDY_EVERY_READINGS = 1_024
 _REWIND_STEPS = 64
+_CARRIES_ON_STEPS = 8
 
 
 class Reach(Enum):
@@ -30,7 +32,7 @@ class Reach(Enum):
 
     CLOSED = auto()
     COMPLETE = auto()
-    """Open steps too, up to the last in which a process's regular sensors have all spoken."""
+    """Open steps too, but not one in which a process has a reading still to come."""
     OPEN = auto()
 
 
@@ -48,93 +50,106 @@ def grace_s(step_s: float) -> float:
 
 
 class Closing:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, catalogue: Catalogue, grid: Grid) -> None:
         self.grid = grid
-        self.handed_until: dict[str, int] = {}
-        self.spellings: dict[int, dict[str, int]] = {}
+        self._catalogue = catalogue
+        self._handed_until: dict[str, int] = {}
+        self._interrupted: set[str] = set()
         self._closed_until = ALWAYS
-        self._habits: Habits | None = None
-        self._study_at = ALWAYS
-        self._studied = np.zeros(0, np.int64)
+        self._back_at: int | None = None
+        self._spellings: dict[int, dict[str, int]] = {}
+        self._habits = np.zeros(0, HABIT)
+        self._study_after = np.zeros(0, np.int64)
+        """For each sensor, the count of its readings after which its habits are studied again."""
 
-    def close(self, windows: Windows, store: Store, reach: Reach) -> Iterator[Closed]:
+    def close(self, store: Store, reach: Reach) -> Iterator[Closed]:
         self._move_to(store.grid)
         now = float(store.ledger["now"])
         closed = self.grid.step_at(now - grace_s(self.grid.step_s))
-        if reach is Reach.CLOSED and closed == self._closed_until:
+        self._follow_back(closed)
+        if reach is Reach.CLOSED and closed <= self._closed_until:
             return
-        if closed < self._closed_until - _REWIND_STEPS:
-            self.handed_until = dict.fromkeys(self.handed_until, ALWAYS)
-            self._study_at = ALWAYS
-        self._closed_until = closed
-        end = closed if reach is Reach.CLOSED else self.grid.step_at(now) + 1
-        occupied = store.occupied_steps(ALWAYS, self.grid.step_at(now) + 1)
+        self._closed_until = max(closed, self._closed_until)
+        present = self.grid.step_at(now) + 1
+        occupied = store.occupied_steps(ALWAYS, present)
         if not occupied.size:
             return
-        habits = self._study(windows, store, occupied)
-        runs = Runs.between_outages(occupied, habits.outage, ALWAYS)
-        for (first, last), processes in self._due(windows, store, habits, end, reach).items():
-            for run in np.flatnonzero((runs.ends > first) & (runs.firsts < last)):
-                part = runs.within(max(first, runs.firsts[run]), min(last, runs.ends[run]))
-                yield from self._hand_on(windows, store, habits, processes, part)
+        recent = occupied[-_STUDIED_STEPS:]
+        self._study(store, recent)
+        runs = Runs.between_outages(occupied, outage_steps(self._habits, recent), ALWAYS)
+        due = self._due(store, closed if reach is Reach.CLOSED else present, reach)
+        for (first, end), processes in due.items():
+            for run in np.flatnonzero((runs.ends > first) & (runs.firsts < end)):
+                part = runs.within(max(first, runs.firsts[run]), min(end, runs.ends[run]))
+                yield from self._hand_on(store, processes, part)
+
+    def rename(self, old: str, new: str) -> None:
+        if old in self._handed_until:
+            self._handed_until[new] = self._handed_until.pop(old)
 
     def forget(self, processes: list[str], sensors: list[int]) -> None:
         for process in processes:
-            self.handed_until.pop(process, None)
+            self._handed_until.pop(process, None)
         for sensor in sensors:
-            self.spellings.pop(sensor, None)
-        self._habits = None
+            self._spellings.pop(sensor, None)
+            self._habits[sensor : sensor + 1] = self._study_after[sensor : sensor + 1] = 0
 
     def _move_to(self, grid: Grid) -> None:
         """A draft of the grid may move its origin."""
         if grid != self.grid:
             shift = grid.step_at(self.grid.origin)
-            self.handed_until = {name: at + shift for name, at in self.handed_until.items()}
-            self.grid, self._closed_until, self._study_at = grid, ALWAYS, ALWAYS
+            self._handed_until = {name: at + shift for name, at in self._handed_until.items()}
+            self.grid, self._closed_until = grid, ALWAYS
 
-    def _study(
-        self, windows: Windows, store: Store, occupied: np.typing.NDArray[np.int64]
-    ) -> Habits:
-        """Habits are studied often while some sensor is new, and seldom after."""
+    def _follow_back(self, step: int) -> None:
+        """Follow a stream that goes to an earlier time and carries on from there."""
+        if step >= self._closed_until - _REWIND_STEPS:
+            self._back_at = None
+        elif self._back_at is None or step < self._back_at:
+            self._back_at = step
+        elif step >= self._back_at + _CARRIES_ON_STEPS:
+            self._handed_until = dict.fromkeys(self._handed_until, self._back_at)
+            self._interrupted = set(self._handed_until)
+            self._closed_until, self._back_at = self._back_at, None
+
+    def _study(self, store: Store, occupied: Ints) -> None:
+        """A sensor's habits are studied often while it is new, and seldom after."""
         readings = store.tallies["readings"]
-        if self._habits and len(self._habits.sensors) == len(readings):
-            doubled = (readings > 2 * self._studied) & (self._studied < 64)
-            if occupied[-1] < self._study_at and not doubled.any():
-                return self._habits
-        self._habits = study(store, windows.catalogue, occupied[-_STUDIED_STEPS:])
-        self._study_at = occupied[-1] + min(len(occupied), _STUDY_EVERY_STEPS)
-        self._studied = readings.copy()
-        return self._habits
+        self._habits = grown(self._habits, len(readings))
+        self._study_after = grown(self._study_after, len(readings))
+        due = np.flatnonzero(readings > self._study_after[: len(readings)]).tolist()
+        if processes := {self._catalogue.sensors[sensor].process for sensor in due}:
+            habits = study(store, self._catalogue, occupied, processes)
+            heard = np.flatnonzero(habits["heard"])
+            self._habits[heard] = habits[heard]
+            more = np.minimum(readings[heard] // 2, _STUDY_EVERY_READINGS)
+            self._study_after[heard] = readings[heard] + more
 
-    def _due(
-        self, windows: Windows, store: Store, habits: Habits, end: int, reach: Reach
-    ) -> dict[tuple[int, int], list[str]]:
+    def _due(self, store: Store, end: int, reach: Reach) -> dict[tuple[int, int], list[str]]:
         """The processes that have steps to hand on, by the first and the end of those."""
-        habit = habits.sensors
-        held = habit["hold"] > 0
-        known_until = np.where(held, end, store.tallies["latest_step"] + 1).tolist()
-        # A sensor that speaks in every step, and has yet to in the last one.
-        awaited = ~held & (habit["interval"] < 1.5) & (store.tallies["latest_step"] == end - 2)
+        latest, habits = store.tallies["latest_step"], self._habits[: len(store.tallies)]
+        held = habits["hold"] > 0
+        known_until = np.where(habits["heard"], np.where(held, end, latest + 1), ALWAYS).tolist()
+        awaited = ~held & (habits["interval"] < 1.5) & (latest == end - 2)
         due = defaultdict(list)
-        for process, sensors in windows.catalogue.processes.items():
-            numbers = [n for n in sensors.values() if n < len(known_until)]
-            waiting = reach is Reach.COMPLETE and awaited[numbers].any()
-            last = min(end - waiting, max((known_until[n] for n in numbers), default=ALWAYS))
-            if (first := self.handed_until.get(process, ALWAYS)) < last:
-                due[first, last].append(process)
+        for process, sensors in self._catalogue.processes.items():
+            waiting = reach is Reach.COMPLETE and awaited[list(sensors.values())].any()
+            until = min(end - waiting, max(known_until[number] for number in sensors.values()))
+            if (first := self._handed_until.get(process, ALWAYS)) < until:
+                due[first, until].append(process)
         return due
 
-    def _hand_on(
-        self, windows: Windows, store: Store, habits: Habits, processes: list[str], run: Runs
-    ) -> Iterator[Closed]:
-        members = [windows.catalogue.processes[process] for process in processes]
+    def _hand_on(self, store: Store, processes: list[str], run: Runs) -> Iterator[Closed]:
+        members = [self._catalogue.processes[process] for process in processes]
         sensors = [named[name] for named in members for name in sorted(named)]
         columns = iter(
-            read_columns(store, windows.catalogue, habits.sensors, sensors, run, self.spellings)
+            read_columns(store, self._catalogue, self._habits, sensors, run, self._spellings)
         )
         first, end = int(run.firsts[0]), int(run.ends[0])
         time = float(self.grid.times(run.ends - 1)[0])
         for process, named in zip(processes, members, strict=True):
             window = tuple(next(columns) for _ in named)
-            yield Closed(process, window, self.handed_until.get(process) == first, time)
-            self.handed_until[process] = end
+            follows = self._handed_until.get(process) == first and process not in self._interrupted
+            self._interrupted.discard(process)
+            yield Closed(process, window, follows, time)
+            self._handed_until[process] = end

@@ -13,6 +13,9 @@ from streamlearn.window.grid import TICK_BITS
 from streamlearn.window.pages import BLOCK, BLOCK_BITS, CROWD, LAST, Pages, row_of
 from streamlearn.window.store import Store
 
+ALWAYS = -(1 << 60)
+"""A step before all others."""
+
 
 class Runs(NamedTuple):
     """Stretches of consecutive steps, with an outage between each and the next."""
@@ -59,8 +62,9 @@ def read_columns(
     is_word = np.zeros(values.shape, np.bool_)
     _fill(store.pages, store.carried, habit, np.array(sensors, np.int64), runs, values, is_word)
     columns = []
-    for at, (_, summary, hold, _) in enumerate(habit[sensors].tolist()):
-        sensor, words = catalogue.sensors[sensors[at]], ()
+    for at, (_, summary, hold, *_) in enumerate(habit[sensors].tolist()):
+        sensor = catalogue.sensors[sensors[at]]
+        words: tuple[str, ...] = ()
         if summary == habits.WORDS:
             spelling = spellings.setdefault(sensors[at], {})
             boolean = catalogue.traits["boolean"][sensors[at]]

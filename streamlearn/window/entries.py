@@ -43,12 +43,10 @@ def joined(parts: Sequence[Entries]) -> Entries:
     return Entries._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
-def grown(array: NDArray[Item], length: int, axis: int = 0) -> NDArray[Item]:
-    """`array` with at least `length` items along `axis`. The new ones are zero."""
-    if array.shape[axis] >= length:
+def grown(array: NDArray[Item], length: int) -> NDArray[Item]:
+    """`array` with at least `length` items. The new ones are zero."""
+    if len(array) >= length:
         return array
-    shape = list(array.shape)
-    shape[axis] = length + length // 4
-    larger = np.zeros(shape, array.dtype)
-    larger[tuple(map(slice, array.shape))] = array
+    larger = np.zeros((length + length // 4, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
     return larger

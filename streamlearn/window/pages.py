@@ -51,7 +51,7 @@ def entries_of(
     """The tick, kind and value of a sensor's last entry in each step, and the step's mean."""
     start = np.searchsorted(pages.blocks, first >> BLOCK_BITS)
     stop = np.searchsorted(pages.blocks, (end - 1) >> BLOCK_BITS, side="right")
-    most = max(stop - start, 0) * BLOCK
+    most = (stop - start) * BLOCK
     ticks, kinds = np.empty(most, np.int64), np.empty(most, np.int64)
     lasts, means = np.empty(most), np.empty(most)
     found = 0

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlearn.window.entries import Floats
+from streamlearn.window.entries import Flags, Floats
 
 _FEW = 5
 _FEW_VALUES = 8
 _HEARTBEATS_MISSED = 2.5
+_BEYOND_CHANCE = 13.0
 
 
 class Reports(NamedTuple):
@@ -54,11 +55,11 @@ def hold_for(reports: Reports, long_gap: float = np.inf) -> float:
     regular = is_regular(gaps)
     if len(gaps) < _FEW:
         return 0.0 if regular and not (reports.discrete and sizes.all()) else np.inf
-    if heartbeat := _heartbeat(gaps, sizes):
+    if heartbeat := _heartbeat(gaps, sizes, 0.99) or _heartbeat(gaps, sizes, 0.9):
         return heartbeat * _HEARTBEATS_MISSED
     if reports.discrete:
         repeats = np.count_nonzero(sizes == 0) / len(sizes)
-        held = repeats < 0.1 if regular else repeats < 1 / 3 or quantile(gaps, 0.5) >= long_gap
+        held = repeats < 0.05 if regular else repeats < 0.2 or quantile(gaps, 0.5) >= long_gap
     else:
         rising = np.count_nonzero(reports.changes > 0) / len(sizes)
         counting = regular and not 0.1 < rising < 0.9
@@ -79,18 +80,31 @@ def _has_deadband(sizes: Floats) -> bool:
     return False
 
 
-def _heartbeat(gaps: Floats, sizes: Floats) -> float:
+def _heartbeat(gaps: Floats, sizes: Floats, share: float) -> float:
     """The sensor's heartbeat: zero if it has none, and infinite if it keeps to no period.
 
     A sampled sensor changes more after a long gap than a short one. Here it is the reverse.
+    A gap is long if it is near the one that `share` of them stay under.
     """
-    longest = quantile(gaps, 0.9)
-    early = gaps < 0.75 * longest
-    count = np.count_nonzero(early)
-    if count < _FEW or len(gaps) - count < _FEW:
+    longest = quantile(gaps, share)
+    early = gaps < 0.9 * longest
+    if not early.any():
         return 0.0
-    large = np.count_nonzero(sizes[early] > 1.001 * quantile(sizes[~early], 0.9))
-    if large < max(0.3 * count, 0.1 * count + 1.2 * np.sqrt(count)):
+    large = sizes > 1.001 * quantile(sizes[~early], 0.8)
+    if not _is_likelier(large[early], large[~early]):
         return 0.0
-    on_time = np.count_nonzero(np.abs(gaps[~early] - longest) <= 0.05 * longest)
-    return longest if on_time >= 0.7 * (len(gaps) - count) else np.inf
+    on_time = np.abs(gaps[~early] - longest) <= 0.05 * longest
+    return longest if on_time.mean() >= 0.7 else np.inf
+
+
+def _is_likelier(here: Flags, there: Flags) -> bool:
+    """Whether `here` is true twice as often as `there`, and beyond chance by a G-test."""
+    if here.mean() <= 2 * there.mean():
+        return False
+    apart = _log_likelihood(here) + _log_likelihood(there)
+    return 2 * (apart - _log_likelihood(np.append(here, there))) > _BEYOND_CHANCE
+
+
+def _log_likelihood(events: Flags) -> float:
+    counts = np.bincount(events)
+    return float(sum(count * np.log(count / len(events)) for count in counts if count))

@@ -24,6 +24,7 @@ _ROUND_S = np.array(
     ]
 )
 _STEPS_PER_SWITCHING = 20
+_MOST_PROCESSES = 200
 _PHASES = 20
 
 
@@ -54,6 +55,9 @@ def _choose_step(readings: Entries, process_of: Ints) -> float:
         return _FALLBACK_S
     # One gap says little, and may be a retained value's age.
     series = [(sensor, at) for sensor, at in series if len(at) > 3] or series
+    processes = np.unique(process_of[[sensor for sensor, _ in series]])
+    sampled = set(processes[:: len(processes) // _MOST_PROCESSES + 1].tolist())
+    series = [(sensor, at) for sensor, at in series if process_of[sensor] in sampled]
     proposals = [(process_of[sensor], _propose(readings, at)) for sensor, at in series]
     proposals = [(process, p) for process, p in proposals if not p.switch] or proposals
     quickest = dict(sorted(proposals, key=lambda pair: pair[1], reverse=True))
@@ -85,7 +89,7 @@ def _propose(readings: Entries, at: Ints) -> _Proposal:
 
 
 def _resolution(times: Floats) -> float:
-    """The interval of which nearly all gaps in the plant are multiples: its scan, or its clock's."""
+    """The interval of which nearly all gaps in the plant are multiples, such as its scan."""
     gaps = np.diff(np.unique(times)).round(5)
     shortest = max(quantile(gaps, 0.02), _ROUND_S[0])
     fits = np.abs(gaps / shortest - np.round(gaps / shortest)) < 0.02
@@ -106,7 +110,7 @@ def _tidied(seconds: float) -> float:
 
 
 def _choose_origin(times: Floats, step_s: float) -> float:
-    """A time near the first that keeps readings away from the edges of steps; round, if it can be."""
+    """An early time that keeps readings away from the edges of steps; round, if it can be."""
     start = quantile(times, 0.25)
     week = start // _WEEK_S * _WEEK_S
     origin = week + round((start - week) / step_s, 3) // 1 * step_s

@@ -1,6 +1,7 @@
 """The stored steps: making room for new ones, and forgetting the oldest."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlearn.window import writing
 from streamlearn.window.entries import Entries, Floats, Ints, grown
@@ -8,6 +9,11 @@ from streamlearn.window.fingerprints import Fingerprints
 from streamlearn.window.grid import TICK_BITS, Grid
 from streamlearn.window.pages import BLOCK, BLOCK_BITS, LAST, Pages
 
+SHORTEST_OUTAGE = 30
+"""In steps."""
+_SPARSEST = 4
+"""Times the blocks that the history would need with no gaps."""
+_IN_ORDER = 8
 _BLOCKS_AHEAD = 16
 """Kept beyond the stream's time, in case it follows."""
 
@@ -31,11 +37,13 @@ class Store:
         self.carried = np.zeros(0, CARRIED)
         """Each sensor's last entry among those forgotten."""
         self.blocks_forgotten = 0
+        self.dropped_ahead = 0
         self._free = np.zeros(0, np.int32)
         self._spare_rows: list[int] = []
         self._fingerprints = Fingerprints()
         self._ledgers = np.zeros(1, writing.LEDGER)
-        self.ledger["now"] = self.ledger["until"] = -np.inf
+        self.ledger["now"] = self.ledger["until"] = self.ledger["last"] = -np.inf
+        self.ledger["rises"] = _IN_ORDER
         self.ledger["first_block"] = np.iinfo(np.int64).min
         self._note_fingerprints(self._fingerprints.room())
 
@@ -44,11 +52,22 @@ class Store:
         ledger: np.void = self._ledgers[0]
         return ledger
 
-    def write(self, entries: Entries, now: Floats, sensors: int) -> None:
-        """`now` is the stream's time at each entry, and `sensors` is more than any one's number."""
-        if sensors > len(self.tallies):
-            self.tallies, self.carried = grown(self.tallies, sensors), grown(self.carried, sensors)
-            self.pages = self.pages._replace(table=grown(self.pages.table, len(self.tallies), 1))
+    @property
+    def until(self) -> float:
+        """How far the stream has come. Readings in order need no vote to be believed."""
+        in_order = self.ledger["rises"] >= _IN_ORDER
+        return float(max(self.ledger["until"], self.ledger["last"] if in_order else -np.inf))
+
+    def widen(self, sensors: int) -> None:
+        """Make room for sensors with numbers below `sensors`."""
+        if more := sensors - len(self.tallies):
+            self.tallies = np.append(self.tallies, np.zeros(more, writing.TALLY))
+            self.carried = np.append(self.carried, np.zeros(more, CARRIED))
+            table = np.pad(self.pages.table, [(0, 0), (0, more), (0, 0)])
+            self.pages = self.pages._replace(table=table)
+
+    def write(self, entries: Entries, now: Floats) -> None:
+        """`now` is the stream's time at each entry."""
         ticks, at, prints = self.grid.ticks(entries.time), 0, self._fingerprints
         while True:
             tables = self._free, prints.recent, prints.older, self.tallies, self._ledgers
@@ -58,7 +77,7 @@ class Store:
             if need == writing.NEEDS_PAGES:
                 self._add_pages()
                 continue
-            step = self.grid.step_at(max(now[at], self.ledger["until"]))
+            step = self.grid.step_at(max(now[at], self.until))
             if need == writing.NEEDS_BLOCK:
                 self._add_block(int(ticks[at]) >> TICK_BITS >> BLOCK_BITS, step)
             else:
@@ -75,7 +94,7 @@ class Store:
 
     def silent_sensors(self) -> Ints:
         """Those of which nothing is stored."""
-        return np.flatnonzero(~self.pages.table[:, : len(self.tallies), LAST].any(axis=0))
+        return np.flatnonzero(~self.pages.table[:, :, LAST].any(axis=0))
 
     def _add_pages(self) -> None:
         values, stamps, free = self.pages.values, self.pages.stamps, self.ledger["free_pages"]
@@ -86,7 +105,7 @@ class Store:
         self._free = np.concatenate([self._free[:free], np.zeros(after - free, np.int32)])
         self._release(np.arange(before, after)[::-1])
 
-    def _release(self, pages: np.typing.NDArray[np.integer]) -> None:
+    def _release(self, pages: NDArray[np.integer]) -> None:
         free = self.ledger["free_pages"]
         self._free[free : free + len(pages)] = pages
         self.ledger["free_pages"] += len(pages)
@@ -94,7 +113,9 @@ class Store:
     def _add_block(self, block: int, step: int) -> None:
         """Add `block`, and forget what is then too much, given the stream's `step`."""
         present = (step >> BLOCK_BITS) + 1
-        if self.keep is not None and np.count_nonzero(self.pages.blocks > present) >= _BLOCKS_AHEAD:
+        if self.keep and np.count_nonzero(self.pages.blocks > present) >= _BLOCKS_AHEAD:
+            furthest = self.pages.table[self.pages.rows[-1], :, LAST]
+            self.dropped_ahead += int(np.count_nonzero(self.pages.stamps[furthest]))
             self._remove_block(len(self.pages.blocks) - 1)
         pages = self.pages
         row = self._spare_rows.pop() if self._spare_rows else len(pages.rows)
@@ -105,9 +126,18 @@ class Store:
             table=grown(pages.table, row + 1),
             occupied=grown(pages.occupied, row + 1),
         )
-        if self.keep is not None:
-            while np.count_nonzero(self.pages.blocks <= present) > -(-self.keep // BLOCK) + 2:
-                self._forget_oldest(step)
+        while self.keep and self._can_spare_oldest(self.keep, step):
+            self._forget_oldest(step)
+
+    def _can_spare_oldest(self, keep: int, step: int) -> bool:
+        """Whether the later blocks hold `keep` steps, even if each long silence is an outage."""
+        blocks = np.count_nonzero(self.pages.blocks <= step >> BLOCK_BITS)
+        if blocks > _SPARSEST * (keep // BLOCK + 2):
+            return True
+        if blocks <= keep / BLOCK:
+            return False
+        gaps = np.diff(self.occupied_steps(int(self.pages.blocks[0] + 1) * BLOCK, step + 1))
+        return int(np.where(gaps > SHORTEST_OUTAGE, 1, gaps).sum()) >= keep
 
     def _forget_oldest(self, step: int) -> None:
         pages, first = self.pages, int(self.pages.blocks[0]) * BLOCK
@@ -118,8 +148,6 @@ class Store:
         self.carried["value"][sensors] = pages.values[page, place]
         self.carried["step"][sensors] = first + place
         self._remove_block(0)
-        silent = self.silent_sensors()
-        self.carried[silent] = self.tallies[silent] = 0
         self.ledger["first_block"] = first // BLOCK + 1
         self.blocks_forgotten += 1
         self._note_fingerprints(self._fingerprints.forget_before(first + BLOCK, step))
@@ -130,9 +158,10 @@ class Store:
         pages.stamps[used] = pages.table[row] = pages.occupied[row] = 0
         self._release(used)
         self._spare_rows.append(row)
-        self.pages = pages._replace(
-            blocks=np.delete(pages.blocks, at), rows=np.delete(pages.rows, at)
-        )
+        blocks, rows = np.delete(pages.blocks, at), np.delete(pages.rows, at)
+        self.pages = pages._replace(blocks=blocks, rows=rows)
+        silent = self.silent_sensors()
+        self.carried[silent] = self.tallies[silent] = 0
 
     def _note_fingerprints(self, room: int) -> None:
         self.ledger["free_fingerprints"] = room

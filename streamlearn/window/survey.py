@@ -43,7 +43,7 @@ def survey(windows: Windows) -> Survey:
     store, occupied = windows.store, windows.occupied_steps()
     if not store or not occupied.size:
         return Survey(None, False, [])
-    habit = habits.study(store, windows.catalogue, occupied).sensors
+    habit = habits.study(store, windows.catalogue, occupied, windows.catalogue.processes)
     found = [
         _describe(windows, store, number, habit[number]) for number in windows.catalogue.sensors
     ]
@@ -71,7 +71,7 @@ def _describe(windows: Windows, store: Store, number: int, habit: np.void) -> Se
         sensor.process,
         sensor.name,
         _KINDS.get(habit["summary"], "number") if sensor.rule.kind == "auto" else sensor.rule.kind,
-        None if np.isnan(interval_s) else float(f"{interval_s:.4g}"),
+        float(f"{interval_s:.4g}") if interval_s > 0 else None,
         bool(habit["hold"]),
         windows.clocks.offset_s(traits["device"]),
         readings,

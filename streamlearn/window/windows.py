@@ -18,14 +18,14 @@ from streamlearn.window import limits
 from streamlearn.window.backlog import Backlog
 from streamlearn.window.catalogue import Catalogue
 from streamlearn.window.clocks import Clocks
-from streamlearn.window.columns import Runs, read_columns
+from streamlearn.window.columns import ALWAYS, Runs, read_columns
 from streamlearn.window.entries import UNAVAILABLE, Entries, Floats, Ints
-from streamlearn.window.habits import study
+from streamlearn.window.habits import outage_steps, study
+from streamlearn.window.intake import enter
 from streamlearn.window.opening import Opening
 from streamlearn.window.step import choose_grid
 from streamlearn.window.store import Store
 
-ALWAYS = -(1 << 60)
 _STEPS_AHEAD = 30
 """A history reaches this far past the stream's time. Beyond it, a reading waits for the stream."""
 
@@ -39,13 +39,16 @@ class Windows:
         self.clocks = Clocks(1.0)
         self.revision = 0
         self._settings, self._bounded = settings, bounded
+        self._dropped: Counter[str] = Counter()
         self._backlog = Backlog()
         self._opening: Opening | None = Opening()
         self._drawn_from = 0
         self._swept = 0
 
     def add(self, batch: Batch, timed_by: NDArray[np.uint8], arrival: Floats) -> None:
-        entries = self._backlog.screen(self.catalogue.enter(batch, timed_by, arrival))
+        entries = self._backlog.screen(
+            enter(batch, timed_by, arrival, self.catalogue, self._dropped)
+        )
         while self._opening and entries.size:
             room = self._opening.mark - self._opening.size
             self._open_with(
@@ -90,12 +93,12 @@ class Windows:
         store, occupied = self.store, self.occupied_steps()
         if not store or not occupied.size:
             return None
-        habits = study(store, self.catalogue, occupied)
-        runs = Runs.between_outages(occupied, habits.outage, ALWAYS)
+        habits = study(store, self.catalogue, occupied, self.catalogue.processes)
+        runs = Runs.between_outages(occupied, outage_steps(habits, occupied), ALWAYS)
         runs = runs.last(store.keep) if store.keep else runs
-        sensors = np.flatnonzero(habits.sensors["heard"]).tolist()
+        sensors = np.flatnonzero(habits["heard"]).tolist()
         _check_size(len(sensors), runs.length, store.grid.step_s)
-        columns = read_columns(store, self.catalogue, habits.sensors, sensors, runs, {})
+        columns = read_columns(store, self.catalogue, habits, sensors, runs, {})
         windows: dict[str, list[Column]] = {}
         for number, column in zip(sensors, columns, strict=True):
             if not np.isnan(column.values).all():
@@ -116,18 +119,19 @@ class Windows:
         """The steps of the history in which some sensor has a reading."""
         if not self.store or not self.store.ledger["readings"]:
             return np.zeros(0, np.int64)
-        end = self.store.grid.step_at(self.store.ledger["until"]) + _STEPS_AHEAD
+        end = self.store.grid.step_at(self.store.until) + _STEPS_AHEAD
         return self.store.occupied_steps(ALWAYS, end)
 
     def counts(self) -> Counter[str]:
         """Of readings: those taken in, duplicates, and the rest by why they were dropped."""
         if not self.store:
             self.redraw()
-        counts = Counter({"untimed backlog": self._backlog.readings}) + self.catalogue.dropped
+        counts = Counter({"untimed backlog": self._backlog.readings}) + self._dropped
         if self.store:
             counts["readings"] = int(self.store.ledger["readings"]) + self._backlog.readings
             counts["duplicates"] = int(self.store.ledger["duplicates"])
             counts["older than the history"] = int(self.store.ledger["too_old"])
+            counts["far ahead of the stream"] = self.store.dropped_ahead
         return +counts
 
     def sweep(self) -> tuple[list[str], list[int]]:
@@ -154,10 +158,13 @@ class Windows:
             self.redraw()
 
     def _write(self, entries: Entries) -> None:
-        if self.store and entries.size:
+        if not self.store:
+            return
+        self.store.widen(len(self.catalogue.traits))
+        if entries.size:
             time, now = self.clocks.time(entries, self._device_of())
             writes = self.store.ledger["writes"]
-            self.store.write(entries._replace(time=time), now, len(self.catalogue.traits))
+            self.store.write(entries._replace(time=time), now)
             self.revision += bool(self.store.ledger["writes"] > writes)
 
     def _device_of(self) -> NDArray[np.int32]:
@@ -167,6 +174,6 @@ class Windows:
 def _check_size(sensors: int, steps: int, step_s: float) -> None:
     if sensors * steps > limits.VALUES:
         raise ConfigError(
-            f"At a step of {spoken(step_s)}, {sensors:,} sensors over {steps:,} steps are more than "
+            f"At a step of {spoken(step_s)}, {sensors:,} sensors over {steps:,} steps are past "
             f"the limit of {limits.VALUES:,} values. Set a longer step, or take fewer readings."
         )

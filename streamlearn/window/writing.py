@@ -29,6 +29,8 @@ LEDGER = np.dtype(
         ("writes", "i8"),
         ("now", "f8"),  # The stream's time at the latest new reading.
         ("until", "f8"),  # The furthest that it has been.
+        ("last", "f8"),  # The latest new reading's own time.
+        ("rises", "i8"),  # How often that has risen since it last fell.
         ("first_block", "i8"),  # Earlier ones are forgotten.
         ("free_pages", "i8"),
         ("free_fingerprints", "i8"),
@@ -100,6 +102,9 @@ def write(
                 tally["latest"], tally["latest_step"] = entries.time[i], step
             ledger["readings"] += 1
             ledger["now"], ledger["until"] = now[i], max(now[i], ledger["until"])
+            if tally["readings"] > 1 and entries.time[i] != ledger["last"]:
+                ledger["rises"] = ledger["rises"] + 1 if entries.time[i] > ledger["last"] else 0
+                ledger["last"] = entries.time[i]
     return len(ticks), DONE
 
 
