@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 
 import pandas as pd
 
@@ -16,16 +16,21 @@ _BOOKKEEPING = {"", "result", "table", "_start", "_stop", "_time", "_field", "_v
 _Reading = tuple[str, str, str, str]
 
 
-def is_influx(head: list[str]) -> bool:
-    return any(_is_header(line.strip().replace('"', "").split(",")) for line in head[:20])
+def influx_separator(head: list[str]) -> str | None:
+    """None if these are not the first lines of InfluxDB's output."""
+    for line, separator in product(head[:20], ",;\t"):
+        if _is_header([cell.strip('"\n ') for cell in line.split(separator)]):
+            return separator
+    return None
 
 
-def influx_table(file: TextFile) -> Table:
+def influx_table(file: TextFile, separator: str) -> Table:
     """A long table. A process is a series: its measurement, then its tags' values."""
 
     def chunks(_: Collection[str]) -> Iterator[pd.DataFrame]:
         with file.open() as (text, report):
-            readings = _readings(csv.reader(text))
+            lines = csv.reader(text, delimiter=separator, skipinitialspace=True)
+            readings = _readings([cell.strip() for cell in line] for line in lines)
             while rows := list(islice(readings, CHUNK_CELLS // 4)):
                 chunk = pd.DataFrame(rows, columns=["time", "process", "sensor", "value"])
                 with suppress(ValueError):  # Words and booleans stay text.

@@ -66,7 +66,7 @@ def is_whole(column: pd.Series) -> bool:
 def _is_no_state(column: pd.Series, times: NDArray[np.float64]) -> bool:
     """A state lasts a while and then changes. Devices take turns, or the first fills the chunk."""
     changes = np.count_nonzero(np.diff(pd.factorize(column)[0][np.argsort(times, kind="stable")]))
-    return changes == 0 or changes > max(10, len(column) / 3)
+    return bool(changes == 0 or changes > max(10, len(column) / 3))
 
 
 def _telling_apart(

@@ -1,6 +1,7 @@
 """Opens files, compressed or not, and turns what goes wrong with them into clear errors."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -39,6 +40,8 @@ def errors_naming(origin: object) -> Iterator[None]:
         ) from None
     except _DAMAGE as error:
         raise InputError(f"{origin} cannot be unpacked ({error}). Copy it again.") from None
+    except csv.Error as error:
+        raise InputError(f"{origin}: {error}. Look for an unclosed quote.") from None
     except OSError as error:
         raise InputError(f"{origin}: {error.strerror or error}.") from None
 

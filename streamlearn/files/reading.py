@@ -11,7 +11,7 @@ import pandas as pd
 from streamlearn.batch import Batch
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import InputError
-from streamlearn.files.influx import influx_table, is_influx
+from streamlearn.files.influx import influx_separator, influx_table
 from streamlearn.files.merge import merge
 from streamlearn.files.opening import TextFile, errors_naming
 from streamlearn.files.recordings import is_recording, read_recording
@@ -151,7 +151,9 @@ def _open(path: Path, options: FileOptions, bar: _Progress) -> Table | TextFile:
         raise UnicodeDecodeError(options.encoding, b"", 0, 0, "text has no NUL")
     if is_recording(head):
         return TextFile(path, options.encoding, lambda size: bar.advance(path, size))
-    return influx_table(file) if is_influx(head) else text_table(file, head, decimal)
+    if separator := influx_separator(head):
+        return influx_table(file, separator)
+    return text_table(file, head, decimal)
 
 
 def _refuse_mixed_clocks(scans: list[Scan], recordings: list[str]) -> None:

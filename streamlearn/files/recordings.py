@@ -23,7 +23,8 @@ _RECORD_PROPERLY = (
 )
 _TIME = r"\d{10,19}(?:\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?(?:[+-]\d\d:?\d\d)?"
 _LOG_LINE = re.compile(rf"\[?(?P<time>{_TIME})\]?(?: : |(?P<gap>[ \t|]))(?P<rest>.*)")
-_TOPIC_FIRST = re.compile(r"[^\s,;\"#]*[^\W\d][^\s,;\"]*(?:(?<=/)|/)[^\s,;]*[ \t]|[\w-]+ \{")
+_TOPIC = re.compile(r"[^\s,;]*([^\W\deE]|/)")
+_UNTIMED_LINE = re.compile(r"[^\s,;\"#]*[^\W\d][^\s,;\"]*(?:(?<=/)|/)[^\s,;]*[ \t]|[\w-]+ \{")
 _BARE_VALUE = re.compile(r"[-+.\de]+|on|off|true|false|online|offline|\(null\)", re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
@@ -54,12 +55,12 @@ def is_recording(head: list[str]) -> bool:
             "it is one JSON document, and a recording has one message on each line. "
             "Convert it with: jq -c '.[]' FILE > traffic.jsonl"
         )
-    first = _LOG_LINE.match(lines[0])
-    if first and re.match(r"[^\s,;]*([^\W\deE]|/)", first["rest"]):  # A topic, not a number.
+    logged = [match and _TOPIC.match(match["rest"]) for match in map(_LOG_LINE.match, lines)]
+    if logged[0] and sum(map(bool, logged)) >= min(2, len(lines)):
         return True
     if sum(line.startswith("{") for line in lines) >= len(lines) / 2:
         return True
-    if sum(bool(_TOPIC_FIRST.match(line.split("\t")[0])) for line in lines) > len(lines) / 2:
+    if sum(bool(_UNTIMED_LINE.match(line.split("\t")[0])) for line in lines) > len(lines) / 2:
         raise InputError(f"this log has no times, so no delay can be learned. {_RECORD_PROPERLY}")
     return False
 

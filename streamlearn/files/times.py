@@ -126,10 +126,7 @@ def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> t
     if any(map(time_name, clocks)):
         dates += [name for name in moments if _all_midnight(first[name])]
     moments = [name for name in moments if name not in dates]
-    place = list(first.columns).index
-    # A clock column that is neither named as the time nor beside the date is a duration.
-    pairs = product(dates, clocks)
-    pair = next(((d, c) for d, c in pairs if time_name(c) or abs(place(d) - place(c)) == 1), ())
+    pair = _date_and_clock(list(first.columns), dates, clocks)
     if chosen is not None:
         return pair if chosen in pair else (chosen,)
     if moments and (time_name(moments[0]) or not (pair or numbers)):
@@ -153,6 +150,14 @@ def _choose(first: pd.DataFrame, kinds: dict[str, str], chosen: str | None) -> t
     )
 
 
+def _date_and_clock(names: list[str], dates: list[str], clocks: list[str]) -> tuple[str, ...]:
+    """A clock column that is neither named as the time nor beside the date is a duration."""
+    for date, clock in product(dates, clocks):
+        if time_name(clock) or abs(names.index(date) - names.index(clock)) == 1:
+            return date, clock
+    return ()
+
+
 def _refuse_rivals(first: pd.DataFrame, moments: list[str]) -> None:
     """Some historians give each sensor a time column of its own."""
     places = sorted(first.columns.get_indexer(pd.Index(moments)))
@@ -171,11 +176,9 @@ def _unlikely_names(first: pd.DataFrame) -> Iterator[str]:
     for name in first.columns:
         numbers = pd.to_numeric(first[name].astype(str), errors="coerce").dropna()
         rising = len(numbers) > 1 and numbers.is_monotonic_increasing
-        if plain(name) in ("t", "ts", "tms", "tsms") and (rising or _is_unix(numbers)):
-            yield name
-        if re.search("time|stamp|date", plain(name)) and _is_unix(numbers):
-            yield name
-        if name == UNNAMED and (_is_unix(numbers) or (rising and numbers.diff().min() != 1)):
+        short = plain(name) in ("t", "ts", "tms") or (name == UNNAMED and numbers.diff().min() != 1)
+        hinted = short or name == UNNAMED or re.search("time|stamp|date", plain(name))
+        if (short and rising) or (hinted and _is_unix(numbers)):
             yield name
 
 

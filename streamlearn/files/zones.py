@@ -137,7 +137,7 @@ class WallClock:
             doubled = steady and 0 < 1.6 * max(before, after) <= rows[hour]
             if doubled or hour in against:
                 _refuse_if_clocks_changed(hour, "twice", -1)
-            if not after and rows[hour + 2] and (before or rows[hour + 3] or rows[hour] > 1):
+            if not after and rows[hour + 2] and (before or rows[hour + 3]):
                 _refuse_if_clocks_changed(hour + 1, "not at all", 1)
 
 

@@ -36,6 +36,7 @@ FORMS = {
     "spaced thousands": CLEAN.replace("1200", "1\u00a0200"),
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Plant report, March\n\n" + CLEAN,
+    "dated title": f"{A} export\n" + CLEAN.replace(",", "\t"),
     "padded title": "Plant report,,\n,,\n" + CLEAN,
     "comments": "# Exported: 2026-03-14\n# By: a, b, c\n" + CLEAN,
     "details": f"Logger,X200,\nStarted,{A},\n{A},start,\nInterval,60,\n" + CLEAN,

@@ -112,5 +112,6 @@ def test_influx_tables_with_different_columns(load):
         ("fan/a/running", True, 0),
         ("air/hall/temp", 1.5, 60),
     ]
+    assert load(export.replace(",", "; ")) == load(export)
     with pytest.raises(InputError, match="does not fit its header"):
         load(export + ",,2,1970\n")

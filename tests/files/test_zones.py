@@ -64,6 +64,12 @@ def test_a_clock_that_did_not_change_needs_no_flag(load, zone, change):
     assert [time for _, _, time in load("time,a\n" + "".join(rows(times, "UTC")))] == times
 
 
+def test_readings_two_hours_apart_skip_no_hour(load):
+    times = around(CHANGES[1][1], 7_200)
+    table = "time,tag,value\n" + "".join(rows(times, "UTC", "a,") + rows(times, "UTC", "b,"))
+    assert len(load(table)) == 8
+
+
 def test_an_hour_missing_on_another_day_is_a_gap(load):
     times = around(datetime(2026, 3, 18, 2, tzinfo=UTC), 3_600)
     del times[4]
