@@ -10,9 +10,8 @@ from rich.table import Table
 from streamlearn.cli.terminal import plain, table
 from streamlearn.config.durations import spoken
 from streamlearn.config.settings import Settings
-from streamlearn.pipeline import Pipeline
+from streamlearn.pipeline import Pipeline, SensorSurvey, Survey
 from streamlearn.readings import Value
-from streamlearn.window.survey import SensorSurvey, Survey
 
 _EXAMPLE_CHARACTERS = 40
 

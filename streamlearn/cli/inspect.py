@@ -99,10 +99,7 @@ def _print_survey(read: Read, settings: Settings, write_config: Path | None) -> 
     pipeline = Pipeline(settings, bounded=False, live=False)
     with terminal.progress_bar() as progress:
         for chunk in read(lambda done: progress("reading", done, 1)):
-            if isinstance(chunk, list):
-                pipeline.add_messages(chunk)
-            else:
-                pipeline.add_readings(chunk)
+            pipeline.add(chunk)
         survey = pipeline.survey()
     terminal.out.print(findings(survey, pipeline))
     if write_config:

@@ -7,7 +7,7 @@ from streamlearn.config.network import Address, Broker, Http, TopicFilter, Topic
 from streamlearn.config.section import Section
 
 
-class Settings(Section):
+class Settings(Section, frozen=True):
     broker: Broker = Broker(Address("localhost", 1883))
     subscribe: tuple[TopicFilter, ...] = (TopicFilter("#"),)
     prefix: TopicPrefix = TopicPrefix("streamlearn")

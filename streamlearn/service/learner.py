@@ -26,6 +26,7 @@ class Learner:
         self.pipeline = Pipeline(settings)
         self.graph: bytes | None = None
         self._job, self._state = job, state
+        self._learned: Graph | None = None
         self._publisher = Publisher(state.saved.version)
         self._schedule = Schedule(settings.relearn_every)
         self._topics = Topics(settings.prefix)
@@ -34,11 +35,8 @@ class Learner:
         """Take in the past. Of the states it went through, only the last are news."""
         latest: dict[str, LiveState] = {}
         for chunk in chunks:
-            if isinstance(chunk, Batch):
-                states = self.pipeline.add_readings(chunk)
-            else:
-                states = self.pipeline.add_messages(chunk)
-            latest.update((state.process, state) for state in states)
+            latest.update((state.process, state) for state in self.pipeline.add(chunk))
+        self.pipeline.take_requests()  # Devices are asked nothing on account of old messages.
         latest.update((state.process, state) for state in self.pipeline.flush())
         return self._announce(list(latest.values()))
 
@@ -60,16 +58,21 @@ class Learner:
         """Collect the job's graph, or start a job if one is due. `now` is on a steady clock."""
         self._schedule.observe(now, self.pipeline.revision, self.pipeline.counts["readings"])
         if self._job.running:
-            if graph := self._job.collect():
-                return self._publish(graph)
+            self._learned = self._job.collect()
+            if self._learned:
+                return self._publish(self._learned)
             if not self._job.running:
                 self._schedule.failed()
         elif self._schedule.due(now, self._publisher.settled):
+            unchanged = self._schedule.up_to_date
             self._schedule.started(now)
+            if unchanged and self._learned:  # A job would only find the same again.
+                return self._publish(self._learned)
             self._start_job()
         return []
 
     def _start_job(self) -> None:
+        self._learned = None
         try:
             if history := self.pipeline.history():
                 self._job.start(history)
@@ -83,6 +86,7 @@ class Learner:
         return [
             *(Outgoing(topic(s.process), msgspec.json.encode(s), retain=True) for s in states),
             *(Outgoing(topic(name), b"", retain=True) for name in self.pipeline.take_retired()),
+            *(Outgoing(*request, qos=0) for request in self.pipeline.take_requests()),
         ]
 
     def _publish(self, learned: Graph) -> list[Outgoing]:

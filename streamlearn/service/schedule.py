@@ -24,14 +24,21 @@ class Schedule:
         self._learned_readings = 0
         self._early_jobs = 0
 
+    @property
+    def up_to_date(self) -> bool:
+        """Whether the last job had the history as it is now."""
+        return self._revision == self._learned_revision
+
     def observe(self, now: float, revision: int, readings: int) -> None:
+        if not self._readings:
+            self._started_at = now  # So that the first graph is not of the first message alone.
         if (revision, readings) != (self._revision, self._readings):
             self._revision, self._readings, self._changed_at = revision, readings, now
         if readings > (1 + _BURST_SHARE) * self._learned_readings:
             self._early_jobs = _JOBS_PER_BURST
 
     def due(self, now: float, settled: bool) -> bool:
-        if self._revision == self._learned_revision and settled:
+        if self.up_to_date and settled:
             return False
         waited_s = now - self._started_at
         doubled = self._readings > 2 * self._learned_readings

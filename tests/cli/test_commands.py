@@ -137,9 +137,10 @@ def test_watch_shows_the_graph_and_its_changes_as_text(mosquitto, observe, start
 def test_the_demo_finds_true_edges(start):
     pytest.importorskip("amqtt")
     demo = start("demo", "--seconds", "300")
-    wanted = [f"found {n} of 7 true edges" for n in range(3, 8)]
+    wanted = [f"found {n} of 7 true edges" for n in (6, 7)]
     wait_until(lambda: demo.poll() is not None or any(line in demo.output() for line in wanted))
     demo.terminate()
     assert demo.wait() == 0, demo.output()
+    assert any(line in demo.output() for line in wanted)
     assert "Learned edge" in demo.output()
     assert "Traceback" not in demo.output()

@@ -18,7 +18,7 @@ def test_nothing_runs_without_readings():
 
 def test_a_burst_gets_a_graph_at_once_and_again_when_it_ends_and_no_more():
     jobs = job_times(lambda now: int(1_000 * min(now, 20)), 300)
-    assert jobs[0] < 1
+    assert jobs[0] < 2
     assert 21 < jobs[-1] < 22
     assert len(jobs) < 8
 
