@@ -1,5 +1,6 @@
 """`streamlearn demo`: the graph forming beside the true one, with no set-up."""
 
+import logging
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,6 +36,7 @@ def demo(
     from streamlearn.service.demo import running_demo
     from streamlearn.simulate import load_plant
 
+    logging.getLogger("streamlearn").setLevel(logging.WARNING)
     view = _View(load_plant(plant))
     with running_demo(plant, seed, seconds) as (settings, cast):
         topics = Topics(settings.prefix)

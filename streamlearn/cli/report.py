@@ -20,7 +20,9 @@ def graph_report(graph: Graph) -> RenderableType:
 
 def headline(graph: Graph) -> str:
     about = graph.about
-    parts = [f"{len(graph.edges):,} edges among {len(graph.nodes):,} processes"]
+    edges = "1 edge" if len(graph.edges) == 1 else f"{len(graph.edges):,} edges"
+    processes = "1 process" if len(graph.nodes) == 1 else f"{len(graph.nodes):,} processes"
+    parts = [f"{edges} among {processes}"]
     parts.append(f"from {about.readings:,} readings")
     if about.step_s:
         parts.append(f"in steps of {spoken(about.step_s)}")

@@ -104,6 +104,6 @@ def _describe(graph: Graph, changes: Changes | None) -> str:
     about = graph.about
     news = f" (+{len(changes.added)} -{len(changes.removed)})" if changes else ""
     return (
-        f"Graph {about.version}: {len(graph.edges)} edges{news} among {len(graph.nodes)} "
-        f"processes, from {about.readings:,} readings."
+        f"Published graph {about.version}. Edges: {len(graph.edges):,}{news}. "
+        f"Processes: {len(graph.nodes):,}. Readings: {about.readings:,}."
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamlearn.config.settings import Settings
 from streamlearn.graph import Graph
-from streamlearn.history import Column, History
+from streamlearn.history import Column, History, Window
 from streamlearn.structure import learn_structure
 
 _REHEARSAL_STEPS = 500
@@ -21,11 +21,11 @@ def learn_graph(history: History, settings: Settings) -> Graph:
 def rehearse() -> None:
     """Learn a tiny plant, so that the kernels compile or load while the first readings come in."""
     rng = np.random.default_rng(0)
-    steps = np.arange(_REHEARSAL_STEPS)
+    steps = np.arange(_REHEARSAL_STEPS, dtype=np.float64)
     pump = np.cumsum(rng.random(len(steps)) < 0.1) % 2.0
     noise = rng.normal(0, 0.1, (2, len(steps)))
     level = np.convolve(np.roll(pump, 2) + noise[0], 0.9**steps)[: len(steps)]
-    windows = {
+    windows: dict[str, Window] = {
         "pump": (Column("current", pump + noise[1]),),
         "tank": (Column("level", level),),
         "valve": (Column("mode", np.roll(pump, 3), words=("shut", "open")),),

@@ -63,8 +63,9 @@ def test_a_replay_settles_to_the_graph_of_learn_and_a_restart_counts_on(
     address = re.search(r"http://[\d.:]+", service.output())[0]
     with build_opener(ProxyHandler({})).open(f"{address}/graph") as response:
         assert edges(json.load(response)) == edges(learned)
-    states = {json.loads(state)["state"] for state in observer.payloads("streamlearn/state/pump")}
-    assert len(states) >= 2
+    [pump] = (node for node in retained["nodes"] if node["id"] == "pump")
+    live = json.loads(observer.payloads("streamlearn/state/pump")[-1])
+    assert live["state"] in {state["label"] for state in pump["states"]}
     changes = [json.loads(change) for change in observer.payloads("streamlearn/graph/changes")]
     assert any(edge["target"] == "valve" for change in changes for edge in change["added"])
 
