@@ -1,14 +1,14 @@
 """How many states a process has: one more is split off for as long as BIC improves.
 
 A good fit is not enough, since bands of a smooth signal, or calm and stormy spells, also fit well.
-States must differ in what the sensors read, and a change of state must show as a jump.
+States that read alike must last, and a change between them must show as a jump.
 """
 
 from itertools import combinations
 
 import numpy as np
 
-from streamlearn.hmm.emissions import MEAN, VARIANCE
+from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
 from streamlearn.hmm.encoding import SIZE, Observations
 from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.model import Hmm, improve
@@ -17,6 +17,8 @@ from streamlearn.hmm.sensors import Floats
 MAX_STATES = 8
 _SAMPLE_BLOCKS, _BLOCK_STEPS = 32, 96
 _LEAST_SEPARATION, _CLEAR_SEPARATION = 0.9, 4.0  # in standard deviations
+_SLIGHT = 0.07  # of a sensor's standard deviation; a finer difference is no state, however clean
+_LEAST_PERSISTENCE, _MOST_MEMORY = 0.35, 0.85
 _LEAST_JUMP = 0.7  # as a share of the distance between the two states' levels
 
 Fitted = tuple[Hmm, Posterior]
@@ -116,20 +118,32 @@ def _real(fitted: Fitted, data: Observations) -> bool:
     steps = len(data.starts)
     if model.shares.min() * steps < min(10, 2 + steps / 100):
         return False
-    nearest = min(_separation(model, data, *pair) for pair in combinations(range(model.states), 2))
-    if nearest < _LEAST_SEPARATION:
-        return False
-    if nearest > _CLEAR_SEPARATION:
+    close = [
+        pair
+        for pair in combinations(range(model.states), 2)
+        if _separation(model, data, *pair) < _CLEAR_SEPARATION
+    ]
+    if not close:
         return True
-    # One skewed or heavy-tailed number also fits as a mixture, but of states that do not last.
-    lasting = np.min((model.transition.diagonal() - model.shares) / (1 - model.shares)) > 0.5
-    return (lasting or len(data.table) > 1) and _jump(model, found, data) > _LEAST_JUMP
+    memory = model.shares @ model.emission[:, data.numeric, MEMORY]
+    return (
+        all(_separation(model, data, *pair) > _LEAST_SEPARATION for pair in close)
+        and all(_persistence(model, *pair) > _LEAST_PERSISTENCE for pair in close)
+        and bool(not len(memory) or memory.min() < _MOST_MEMORY)
+        and _jump(model, found, data) > _LEAST_JUMP
+    )
+
+
+def _persistence(model: Hmm, one: int, other: int) -> float:
+    """1 if two states never swap, and 0 if they are only parts of one skewed distribution."""
+    between = model.transition[np.ix_((one, other), (one, other))]
+    return float(np.trace(between / between.sum(axis=1, keepdims=True)) - 1)
 
 
 def _separation(model: Hmm, data: Observations, one: int, other: int) -> float:
     """The distance between two states' levels; for categories, its Bhattacharyya equivalent."""
     a, b, numeric = model.emission[one], model.emission[other], data.numeric
-    variance = (a[numeric, VARIANCE] + b[numeric, VARIANCE]) / 2
+    variance = (a[numeric, VARIANCE] + b[numeric, VARIANCE]) / 2 + _SLIGHT**2
     numbers = np.sum((a[numeric, MEAN] - b[numeric, MEAN]) ** 2 / variance)
     categories = -8 * np.log(np.sqrt(a[~numeric] * b[~numeric]).sum(axis=1)).sum()
     return float(np.sqrt(max(numbers + categories, 0)))

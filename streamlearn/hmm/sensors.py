@@ -151,12 +151,13 @@ def _number(
     wild = _error_codes(seen, distinct, counts)
     tame = (distinct > wild[0]) & (distinct < wild[1])
     distinct, counts = distinct[tame], counts[tame]
-    low, centre, high = _quantiles(distinct, counts, 0.005, 0.5, 0.995)
+    low, centre, upper, high = _quantiles(distinct, counts, 0.005, 0.5, 0.975, 0.995)
     if low == high:
         low, high = distinct[0], distinct[-1]
     fence = low - (high - low), high + (high - low)
     below = centre - low or (high - centre) / 10
-    knee = below if high - centre > 6 * below else 0.0
+    # A long upper tail is drawn in. A second level, such as a motor's when it runs, is no tail.
+    knee = below if 6 * below < high - centre < 6 * (high - upper) else 0.0
     distances = np.clip(distinct, *fence) - centre
     if knee:
         distances = np.arcsinh(distances / knee)

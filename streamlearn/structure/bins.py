@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlearn.structure.ddin.score import LEVEL
+from streamlearn.structure.ddin.score import ABOVE, CHANGE, LEVEL, Term
 from streamlearn.structure.signals import Features, Signal, StateSignal
 
 Codes = NDArray[np.intp]
@@ -12,7 +12,7 @@ Codes = NDArray[np.intp]
 def surprise_codes(signal: Signal, residuals: Features) -> Codes:
     """The state that was entered, if any; or the quantile bin of a smooth signal's residual."""
     if isinstance(signal, StateSignal):
-        codes = np.where(signal.path != np.roll(signal.path, 1), signal.path + 1, 0)
+        codes = _entered(signal)
     else:
         # The tails have bins of their own, since that is where a rare event shows.
         cuts = (0.03, 0.2, 0.5, 0.8, 0.97) if signal.present.sum() > 3_000 else (0.1, 0.5, 0.9)
@@ -20,11 +20,17 @@ def surprise_codes(signal: Signal, residuals: Features) -> Codes:
     return np.where(signal.present & ~signal.starts, codes, -1)
 
 
-def view_codes(signal: Signal, view: str) -> Codes:
-    """The state, or the move between states, or a third of a smooth view's range."""
-    if not isinstance(signal, StateSignal):
-        return _binned(signal.views[view][0], signal, (1 / 3, 2 / 3))
-    return signal.path if view == LEVEL else surprise_codes(signal, signal.views[view])
+def view_codes(signal: Signal, term: Term) -> Codes:
+    """What a term sees of its source: a state, a move, a side of a threshold, or a third."""
+    if isinstance(signal, StateSignal):
+        return _entered(signal) if term.view == CHANGE else signal.path
+    if term.view == ABOVE:
+        return (signal.bands > term.threshold).astype(np.intp)
+    return _binned(signal.views[CHANGE if term.view == CHANGE else LEVEL][0], signal, (1 / 3, 2 / 3))
+
+
+def _entered(signal: StateSignal) -> Codes:
+    return np.where(signal.path != np.roll(signal.path, 1), signal.path + 1, 0)
 
 
 def _binned(values: Features, signal: Signal, shares: tuple[float, ...]) -> Codes:

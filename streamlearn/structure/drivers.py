@@ -5,15 +5,19 @@ much better than the best tree of direct links does. A measured hub, or a chain,
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 
+from streamlearn.graph import Driver
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.signals import Background, Features, Signal, SmoothSignal, memories
+from streamlearn.structure.ddin.network import Network
+from streamlearn.structure.influence import Influence
+from streamlearn.structure.knobs import K
+from streamlearn.structure.signals import Background, Features, memories
 
 _REACH = 8  # steps by which one member may feel a driver before another
 _LEADS, _LAGS = 1, 12
@@ -37,14 +41,28 @@ def find_driver(residuals: Sequence[Features], processes: Sequence[str]) -> Comm
     return _factor(residuals, processes, 1) or _factor(residuals, processes, _SLOW)
 
 
-def undriven(signal: Signal, driver: Background) -> Signal:
-    """The signal as its children should see it: without what the driver does to it."""
-    if not isinstance(signal, SmoothSignal):
-        return signal
-    features = np.vstack(list(driver.views.values())).astype(np.float64)
-    own = signal.filled - signal.driven
-    weights = np.linalg.lstsq(features @ features.T, features @ (own - own.mean()), rcond=1e-9)[0]
-    return replace(signal, driven=signal.driven + weights @ features)
+def confirmed(factors: Sequence[CommonFactor], network: Network) -> list[Driver]:
+    """The factors that enough processes still need, now that they have their parents."""
+    sources, drivers = network.candidates.sources, []
+    for factor in factors:
+        members = set()
+        for member, background in factor.backgrounds.items():
+            family, parents = network.families[member], network.parents[member]
+            terms = frozenset(term for term in parents if sources[term.source] is background)
+            if terms and family.gain(parents, terms) > 2 * sum(map(family.price, terms)):
+                members.add(family.response.signal.process)
+        if len(members) >= _LEAST_PROCESSES:
+            drivers.append(Driver(sorted(members), round(factor.strength, 3)))
+    return drivers
+
+
+def is_artefact(edge: Influence, drivers: Sequence[Driver]) -> bool:
+    """A driver is seen through its n other members, each of which so gets 1/n into the rest."""
+    return any(
+        {edge.source, edge.target} <= {*driver.processes}
+        and edge.strength < K("AR",2.5) * driver.strength / 0.6 / (len(driver.processes) - 1) ** 2
+        for driver in drivers
+    )
 
 
 def _factor(residuals: Sequence[Features], processes: Sequence[str], pool: int) -> CommonFactor | None:
@@ -66,11 +84,17 @@ def _factor(residuals: Sequence[Features], processes: Sequence[str], pool: int) 
     if os.environ.get("VD"): print("   factor",pool,len(members),round(by_factor,3),round(by_tree,3),round(np.sum(correlations[apart]**2),2),loadings.round(2))
     if by_factor > by_tree / 4 or loadings.max() > 0.95:
         return None
-    weights = loadings / (1 - loadings**2)
-    parts = np.array([_ahead(mixes[m] @ residuals[m], shifts[m]) for m in members]) * weights[:, None]
-    whole = parts.sum(axis=0)
-    others = {m: whole - parts[owners == processes[m]].sum(axis=0) for m in members}
-    backgrounds = {m: Background(_views(_ahead(others[m], -shifts[m]), pool), m) for m in members}
+    parts = _standard(np.array([_ahead(mixes[m] @ residuals[m], shifts[m]) for m in members]))
+    views: dict[int, dict[str, Features]] = {m: {} for m in members}
+    # The member that shows the driver's quick moves best need not show its slow ones best.
+    for band in sorted({pool, _SLOW}):
+        shown = _loadings(np.corrcoef(uniform_filter1d(parts, band)))
+        weighted = parts * (shown / (1.02 - shown**2) / uniform_filter1d(parts, band).std(axis=1))[:, None]
+        whole = weighted.sum(axis=0)
+        for m in members:
+            others = _ahead(whole - weighted[owners == processes[m]].sum(axis=0), -shifts[m])
+            views[m] |= {f"{name} {band}": view for name, view in _views(others, pool).items()}
+    backgrounds = {m: Background(views[m], m) for m in members}
     return CommonFactor(float(np.mean(loadings**2)), backgrounds)
 
 

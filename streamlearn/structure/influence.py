@@ -46,15 +46,17 @@ def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influenc
     edges = [term for term in sorted(parents) if family.is_edge(term) and term.current]
     for source in sorted({str(process(term.source)) for term in edges}):
         terms = [term for term in edges if process(term.source) == source]
-        main = max(terms, key=lambda term: family.gain(parents, frozenset({term})))
+        others = parents - {*terms}
+        main = max(terms, key=lambda term: family.gain(others, frozenset({term})))
         gain = family.gain(parents, frozenset(terms))
-        share = family.response.share_explained(family.fit(parents), family.fit(parents - {*terms}))
+        share = family.response.share_explained(family.fit(parents), family.fit(others))
+        alone = others | {main}
         yield Influence(
             source,
             str(process(family.child)),
             family.child,
             main,
-            (_furthest(family, parents, main, -1), _furthest(family, parents, main, 1)),
+            (_furthest(family, alone, main, -1), _furthest(family, alone, main, 1)),
             gain,
             min(max(share, 0) * SEGMENTS / (SEGMENTS - min(term.since for term in terms)), 1),
             log_odds(gain, family.price(main), family.penalty.crowding),

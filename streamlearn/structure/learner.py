@@ -15,9 +15,8 @@ from streamlearn.structure.calendar import calendar, seasons
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.score import Parents
-from streamlearn.structure.drivers import find_driver, undriven
+from streamlearn.structure.drivers import CommonFactor, confirmed, find_driver, is_artefact
 from streamlearn.structure.influence import Influence, influences_on
-from streamlearn.structure.knobs import K
 from streamlearn.structure.merge import merge
 from streamlearn.structure.retest import retested
 from streamlearn.structure.same_step import find_links
@@ -57,8 +56,13 @@ def _learn(history: History, settings: Settings, work: Work) -> Model:
     varying = {signal.process for signal in signals}
     network, drivers, edges = None, [], []
     if len(varying) > 1:
-        network, drivers = _without_edges(signals, history, settings, work)
-        edges = _edges(network, history.step_s, settings, work)
+        network, factors = _without_edges(signals, history, settings, work)
+        surprises = network.residuals()
+        _search(network)
+        drivers = confirmed(factors, network)
+        found = _influences(network, surprises, drivers, settings, work)
+        smoothed = network.candidates.signals
+        edges = [_edge(edge, smoothed, surprises[edge.child], history.step_s) for edge in found]
     about = About(
         data_until=datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=history.times[-1]),
         step_s=history.step_s,
@@ -83,33 +87,38 @@ def _max_delay(history: History, settings: Settings) -> int:
 
 def _without_edges(
     signals: Sequence[Signal], history: History, settings: Settings, work: Work
-) -> tuple[Network, list[Driver]]:
+) -> tuple[Network, list[CommonFactor]]:
     """Each signal explained as far as its own past, the clock and unmeasured drivers go."""
-    signals, drivers = list(signals), list[Driver]()
+    factors: list[CommonFactor] = []
     backgrounds = [calendar(history.times, history.step_s)]
     delays = _max_delay(history, settings), seasons(len(history.times), history.step_s)
     while True:
         network = Network(signals, backgrounds, *delays, settings, work)
         network.climb("Finding rhythms")
         factor = find_driver(network.residuals(), [signal.process for signal in signals])
-        if not factor or len(drivers) == _MOST_DRIVERS:
+        if not factor or len(factors) == _MOST_DRIVERS:
             network.refresh()
-            return network, drivers
-        members = sorted({signals[member].process for member in factor.backgrounds})
-        drivers.append(Driver(members, round(factor.strength, 3)))
+            return network, factors
+        factors.append(factor)
         backgrounds = [*backgrounds, *factor.backgrounds.values()]
-        for member, background in factor.backgrounds.items():
-            if K("UD",0): signals[member] = undriven(signals[member], background)
 
 
-def _edges(network: Network, step_s: float, settings: Settings, work: Work) -> list[Edge]:
-    surprises = network.residuals()
+def _search(network: Network) -> None:
     network.open_to_edges()
     network.calibrate()
     network.climb("Searching")
     network.refresh()
+    network.be_thorough()
     network.climb("Searching again")
 
+
+def _influences(
+    network: Network,
+    surprises: list[Features],
+    drivers: list[Driver],
+    settings: Settings,
+    work: Work,
+) -> list[Influence]:
     def weigh(family: AdditiveFamily, parents: Parents, own: Features) -> list[Influence]:
         return retested(family, own, list(influences_on(family, parents)), settings.cbl)
 
@@ -117,7 +126,7 @@ def _edges(network: Network, step_s: float, settings: Settings, work: Work) -> l
     signals, crowding = network.candidates.signals, network.crowding
     links = find_links(signals, surprises, network.residuals(), crowding, settings)
     found = merge((edge for edges in delayed for edge in edges), links, signals, crowding)
-    return [_edge(edge, signals, surprises[edge.child], step_s) for edge in found]
+    return [edge for edge in found if edge.required or not is_artefact(edge, drivers)]
 
 
 def _edge(found: Influence, signals: Sequence[Signal], surprises: Features, step_s: float) -> Edge:

@@ -11,7 +11,7 @@ from streamlearn.structure.ddin.score import LEVEL
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.knobs import K
 from streamlearn.structure.same_step import SameStep
-from streamlearn.structure.signals import Signal
+from streamlearn.structure.signals import Signal, StateSignal
 
 Edges = dict[tuple[str, str], Influence]
 
@@ -28,8 +28,9 @@ def merge(
             edges[edge.source, edge.target] = edge
     for link in same_step.links:
         _absorb(link, edges, signals)
+    exact = {s.process for s in signals if isinstance(s, StateSignal) and not s.fit.data.numeric.any() and crowding<.5}
     for pair, edge in sorted(edges.items(), key=lambda item: item[1].gain):
-        if not edge.required and _echoes(edge, edges, crowding):
+        if not edge.required and _echoes(edge, edges, exact, crowding):
             del edges[pair]
     return [edges[pair] for pair in sorted(edges)]
 
@@ -46,7 +47,8 @@ def _bridges_links(
         return False
     path = nx.shortest_path(graph, *ends)
     weakest = min(graph.edges[hop]["gain"] for hop in pairwise(path))
-    return bool(edge.gain < weakest * (K("BR",0.4) + K("BC",1) * crowding))
+    weaker = edge.gain < weakest * (K("BR",0.4) + K("BC",1) * crowding)
+    return weaker and same_step.survival(edge.term.source, edge.child, path) < K("SV",0.5) + crowding
 
 
 def _absorb(link: Influence, edges: Edges, signals: Sequence[Signal]) -> None:
@@ -55,7 +57,7 @@ def _absorb(link: Influence, edges: Edges, signals: Sequence[Signal]) -> None:
     pairs.sort(key=lambda pair: edges[pair].strength)
     if len(pairs) == 2 and edges[pairs[0]].term.delay <= _QUICK and not edges[pairs[0]].required:
         weaker, stronger = (edges[pair] for pair in pairs)
-        if weaker.strength < K("RV",0.3) * stronger.strength:
+        if weaker.strength < K("RV",0.4) * stronger.strength:
             del edges[pairs.pop(0)]
         elif _twins(link, signals) and not stronger.required and not link.directed:
             # Two noisy views of one thing each predict the other.
@@ -64,6 +66,10 @@ def _absorb(link: Influence, edges: Edges, signals: Sequence[Signal]) -> None:
         edge = edges[pair]
         delays = (0, edge.delays[1]) if edge.delays[0] == 1 else edge.delays
         gain, odds = max(edge.gain, link.gain), max(edge.log_odds, link.log_odds)
+        if len(pairs) == 1 and link.gain > K("LD",3) * edge.gain and edge.term.delay > _QUICK and not edge.required:
+            edges.pop(pair)
+            pairs = []
+            break
         if edge.term.delay <= _QUICK and len(pairs) == 1:
             edge = replace(edge, gain=gain, log_odds=odds, strength=max(edge.strength, link.strength))
         edges[pair] = replace(edge, delays=delays, methods=("ddin", "cbl"))
@@ -76,14 +82,14 @@ def _twins(link: Influence, signals: Sequence[Signal]) -> bool:
     return bool(np.abs(np.corrcoef(one, other)[: len(one), len(one) :]).max() > 0.7)
 
 
-def _echoes(edge: Influence, edges: Edges, crowding: float) -> bool:
+def _echoes(edge: Influence, edges: Edges, exact: set[str], crowding: float) -> bool:
     """Whether two far stronger edges, a chain or a fork, have the same delay between them.
 
     A middle process that is seen through noise lets some of its cause's influence past it.
     """
     least = edge.gain / (K("RH",0.2) + K("RH1",0.3) * crowding)
     for (middle, target), last in edges.items():
-        if target == edge.target and last.gain > least:
+        if target == edge.target and last.gain > least and middle not in exact:
             for first, way in (edges.get((edge.source, middle)), 1), (edges.get((middle, edge.source)), -1):
                 if first and first.gain > least:
                     if abs(last.term.delay + way * first.term.delay - edge.term.delay) <= 1:

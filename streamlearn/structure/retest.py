@@ -13,7 +13,7 @@ from streamlearn.structure.bins import surprise_codes, view_codes
 from streamlearn.structure.cbl import IndependenceTest
 from streamlearn.structure.counting import Samples
 from streamlearn.structure.ddin.additive import AdditiveFamily
-from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Term
+from streamlearn.structure.ddin.score import SEGMENTS, Term
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.signals import Features, StateSignal
 
@@ -35,7 +35,7 @@ def retested(
     codes = np.full((len(terms) + 1, surprises.shape[1]), -1)
     codes[-1] = surprise_codes(child, surprises)
     for row, term in zip(codes, terms, strict=False):
-        seen = view_codes(signals[term.source], term.view if term.view == CHANGE else LEVEL)
+        seen = view_codes(signals[term.source], term)
         first = max(term.delay, len(row) * term.since // SEGMENTS)
         row[first:] = seen[first - term.delay : len(row) - term.delay]
     test = IndependenceTest(Samples(codes), settings, comparisons=1)

@@ -1,7 +1,8 @@
 """Influence faster than a step: CBL on what the delayed edges leave unexplained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -25,6 +26,18 @@ class SameStep:
     links: list[Influence]
     graph: "nx.Graph[str]"
     """The links between processes, each with its `gain`."""
+    closeness: Closeness | None = None
+    variables: dict[int, int] = field(default_factory=dict)
+    """The number that `closeness` knows each signal by."""
+
+    def survival(self, source: int, child: int, path: list[str]) -> float:
+        """The share of what `source` foretells of `child` that is left, given those between."""
+        if not self.closeness or not {source, child} <= self.variables.keys():
+            return 1.0
+        between = {self.graph.edges[hop]["ends"][hop[0]] for hop in pairwise(path[1:])}
+        ends = self.variables[source], self.variables[child]
+        given, alone = (self.closeness.shared(*ends, known).forward for known in (between, ()))
+        return given / max(alone, 1e-9)
 
 
 def find_links(
@@ -64,7 +77,7 @@ def find_links(
             x, y, directed = _orient(closeness, x, y, found.arcs, forbidden, crowding)
             gain = closeness.total[x, y] * closeness.steps
             price = floor * closeness.steps + closeness.degrees(x, y) + 5
-            graph.add_edge(names[x], names[y], gain=gain)
+            graph.add_edge(names[x], names[y], gain=gain, ends={names[x]: x, names[y]: y})
             links.append(
                 Influence(
                     names[x],
@@ -79,7 +92,7 @@ def find_links(
                     directed,
                 )
             )
-    return SameStep(links, graph)
+    return SameStep(links, graph, closeness, {s: v for v, s in enumerate(involved)})
 
 
 def _joined(

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
+from scipy.special import ndtr
 
 from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
 from streamlearn.hmm.inference import Posterior
@@ -20,6 +21,7 @@ from streamlearn.structure.ddin.score import BEND, CHANGE, LATELY, LEVEL
 Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
+THRESHOLDS = 37
 _MEMORIES, _LATELY = (2, 8, 64), 3  # steps
 
 
@@ -42,11 +44,11 @@ class StateSignal:
     @cached_property
     def views(self) -> dict[str, Features]:
         level = self._contrasts(self.posterior.smoothed)
-        # A state that lasts acts through being entered. One that is over at once, such as an
-        # alarm, may be answered at any time in the next few steps.
+        views = {LEVEL: level, CHANGE: _changes(level, self.starts)}
+        # A state that is over at once, such as an alarm, may be answered in any of the next steps.
         if self.fit.hmm.transition.diagonal().min() < 1 - 1 / _LATELY:
-            return {LEVEL: level, LATELY: _centred(_running_mean(level, _LATELY))}
-        return {LEVEL: level, CHANGE: _changes(level, self.starts)}
+            views[LATELY] = _centred(_running_mean(level, _LATELY))
+        return views
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
@@ -67,8 +69,6 @@ class SmoothSignal:
     starts: Flags
     unit: float = 1.0
     """Of `values`, in the sensor's standard deviations."""
-    driven: Floats | float = 0.0
-    """The part that is a driver's doing. Children do not see it, for they feel it themselves."""
 
     @cached_property
     def present(self) -> Flags:
@@ -82,13 +82,27 @@ class SmoothSignal:
 
     @cached_property
     def views(self) -> dict[str, Features]:
-        level = _centred((self.filled - self.driven)[None])
+        level = _centred(self.filled[None])
         change = _changes(level, self.starts)
         return {LEVEL: level, CHANGE: change / (change.std() or 1), BEND: _centred(np.abs(level))}
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
         return memories(self.views[LEVEL])
+
+    @cached_property
+    def thresholds(self) -> Floats:
+        """Levels past which a child may respond. They reach well into the tails."""
+        thresholds: Floats = np.quantile(self.filled, ndtr(np.linspace(-2.7, 2.7, THRESHOLDS)))
+        return thresholds
+
+    @cached_property
+    def bands(self) -> NDArray[np.intp]:
+        """How many thresholds each step is above."""
+        return np.searchsorted(self.thresholds, self.filled)
+
+    def above(self, threshold: int) -> Features:
+        return _centred((self.bands > threshold).astype(np.float32)[None])
 
 
 @dataclass(frozen=True, eq=False)

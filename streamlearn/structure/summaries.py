@@ -7,7 +7,7 @@ import numpy as np
 from streamlearn.config.durations import spoken
 from streamlearn.hmm.process import describe
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import BEND, CHANGE, SEGMENTS
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, SEGMENTS, Term
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.signals import Features, Flags, Signal, SmoothSignal, StateSignal
 
@@ -20,7 +20,7 @@ def summarise(
     counted = target.present & ~target.starts
     counted[: max(delay, steps * edge.term.since // SEGMENTS)] = False
     sentences = []
-    for cause, happened in _causes(source, edge.term.view):
+    for cause, happened in _causes(source, edge.term):
         after = np.roll(happened, delay)
         if isinstance(target, StateSignal):
             effects = _state_effects(target, counted & after, counted & ~after)
@@ -46,7 +46,8 @@ def _name(signal: SmoothSignal) -> str:
     return f"the rate of {name}" if sensor.counter else name
 
 
-def _causes(signal: Signal, view: str) -> Iterator[tuple[str, Flags]]:
+def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
+    view = term.view
     if isinstance(signal, StateSignal):
         entered = signal.path != np.roll(signal.path, 1)
         for state, meaning in enumerate(_meanings(signal)):
@@ -58,7 +59,7 @@ def _causes(signal: Signal, view: str) -> Iterator[tuple[str, Flags]]:
         moves = np.diff(values, prepend=values[0])
         yield f"{name} rises", moves > moves.std() / 2
         return
-    low, high = np.quantile(values, [0.25, 0.75])
+    low, high = [signal.thresholds[term.threshold]] * 2 if view == ABOVE else np.quantile(values, [0.25, 0.75])
     if signal.unit != 1:
         yield f"{name} is higher than usual for its state", values > high
         return

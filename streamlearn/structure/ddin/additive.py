@@ -8,9 +8,9 @@ import numpy as np
 from streamlearn.config.learning import Ddin
 from streamlearn.structure.ddin import proposals
 from streamlearn.structure.ddin.candidates import Candidates, Scope
-from streamlearn.structure.ddin.penalty import Penalty
+from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty
 from streamlearn.structure.ddin.responses import Fit, Response
-from streamlearn.structure.ddin.score import LEVEL, Parents, Term
+from streamlearn.structure.ddin.score import Parents, Term
 from streamlearn.structure.signals import Features
 
 _MOST_EDGE_TERMS = 16
@@ -51,10 +51,10 @@ class AdditiveFamily:
         return self.fit(parents | terms).log_likelihood - self.fit(parents - terms).log_likelihood
 
     def price(self, term: Term) -> float:
-        width = len(self.candidates.view(term))
+        width = self.candidates.width(term)
         if not self.is_edge(term):
-            return self.penalty.background(width)
-        return float(self.penalty.edge(width, term.delay, term.view != LEVEL, term.part_time))
+            return self.penalty.background(width, term.delay)
+        return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], term.part_time))
 
     def is_edge(self, term: Term) -> bool:
         """Whether it is another process, and not the clock, a driver or the child's own process."""
@@ -71,7 +71,7 @@ class AdditiveFamily:
         if len(edges) > _MOST_EDGE_TERMS or not all(map(self._in_scope, edges)):
             return False
         processes = {self.candidates.process(term.source) for term in edges if term.current}
-        width = self.response.outputs + sum(len(self.candidates.view(term)) for term in parents)
+        width = self.response.outputs + sum(self.candidates.width(term) for term in parents)
         limits = self.settings
         return (
             self.scope.required <= processes
@@ -87,7 +87,7 @@ class AdditiveFamily:
         return (
             term.source in self.scope.sources
             and self.scope.least_delay <= term.delay <= self.candidates.max_delay
-            and term.view in self.candidates.sources[term.source].views
+            and self.candidates.offers(term)
         )
 
     def _guess(self, parents: Parents) -> Fit | None:
@@ -96,11 +96,11 @@ class AdditiveFamily:
             return None
         (known, fit), blocks, row = self._known, {}, 0
         for term in sorted(known):
-            width = len(self.candidates.view(term))
+            width = self.candidates.width(term)
             blocks[term if term in parents else term.kind] = fit.weights[row : row + width]
             row += width
         weights = [fit.weights[:0]]
         for term in sorted(parents):
-            nothing = np.zeros((len(self.candidates.view(term)), self.response.outputs))
+            nothing = np.zeros((self.candidates.width(term), self.response.outputs))
             weights.append(blocks.get(term, blocks.get(term.kind, nothing)))
         return Fit(fit.log_likelihood, fit.base, np.vstack(weights))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamlearn.structure.ddin.score import SEGMENTS, Term
+from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Term
 from streamlearn.structure.ddin.screening import Screen
-from streamlearn.structure.signals import Background, Features, Signal, Source, whitened
+from streamlearn.structure.signals import THRESHOLDS, Background, Features, Signal, SmoothSignal, Source, whitened
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Scope:
     required: frozenset[str] = frozenset()
     """Processes that must stay among its parents."""
     least_delay: int = 1
+    thorough: bool = False
+    """Whether to try rivals in each term's place: a proxy that came first can keep a cause out."""
 
 
 class Candidates:
@@ -65,9 +67,20 @@ class Candidates:
 
     def view(self, term: Term) -> Features:
         source = self.sources[term.source]
+        if isinstance(source, SmoothSignal) and term.view == ABOVE:
+            return source.above(term.threshold)
         if isinstance(source, Background) or term.view in source.views:
             return source.views[term.view]
         return source.own_past[term.view]
+
+    def width(self, term: Term) -> int:
+        return 1 if term.view == ABOVE else len(self.view(term))
+
+    def offers(self, term: Term) -> bool:
+        source = self.sources[term.source]
+        if term.view == ABOVE:
+            return isinstance(source, SmoothSignal) and 0 <= term.threshold < THRESHOLDS
+        return term.view in source.views
 
     def features(self, terms: Sequence[Term]) -> Features:
         """The terms' views, delayed. Where a term cannot see or does not hold, it is zero."""

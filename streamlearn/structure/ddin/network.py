@@ -22,7 +22,7 @@ from streamlearn.structure.signals import Background, Features, Signal, StateSig
 from streamlearn.structure.work import Work
 
 _PROBING_MOVES = int(K("PM",4))
-_CROWDED = K("M1",3)  # the inflation at which crowding is complete
+_CROWDED = K("M1",2.2)  # the inflation at which crowding is complete
 
 
 class Network:
@@ -87,6 +87,10 @@ class Network:
         for link in knowledge.required:
             self._require(link.source, link.target)
 
+    def be_thorough(self) -> None:
+        for family in self.families:
+            family.scope = replace(family.scope, thorough=True)
+
     def calibrate(self) -> None:
         """Take the first few parents, then price terms by what the other sources would gain."""
         self.climb("Probing", _PROBING_MOVES)
@@ -95,14 +99,14 @@ class Network:
         typical = float(np.median(everyone))
         import os
         if os.environ.get("VC"): print("   typical",round(typical,2),len(everyone))
-        self.crowding = float(np.clip(np.log(typical / K("M0",1.2)) / np.log(_CROWDED), 0, 1))
+        self.crowding = float(np.clip(np.log(typical / K("M0",1.4)) / np.log(_CROWDED), 0, 1))
         for family, parents, own in zip(self.families, self.parents, ratios, strict=True):
             explained = family.gain(parents, frozenset(filter(family.is_edge, parents)))
             family.penalty = replace(
                 family.penalty,
-                inflation=max(1.0, float(np.median([*own, *[typical] * 6])) / K("D0",1.2)),
+                inflation=max(1.0, float(np.median([*own, *[typical] * 6])) / K("D0",1.4)),
                 crowding=self.crowding,
-                least_gain=self.crowding * K("FL",0.2) * explained,
+                least_gain=(K("FL0",.01) + self.crowding * K("FL",0.2)) * explained,
             )
 
     def _family(self, child: int, signal: Signal) -> AdditiveFamily:

@@ -15,11 +15,14 @@ from numpy.typing import ArrayLike
 
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL
 from streamlearn.structure.knobs import K
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
 _NEAR = 10  # steps; each delay past this is less likely than the one before
-_CHOICE_NATS, _UNUSUAL_VIEW_NATS, _PART_TIME_NATS = 2.7, 1.5, 5.0
+_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 5.0, K('OD',5.0)
+
+VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,15 @@ class Penalty:
         bic = math.log(samples + 1) / (settings.bic_constant or _BIC_CONSTANT)
         return cls(freedom * (1.0 if settings.score == "aic" else bic), sources)
 
-    def background(self, width: int) -> float:
-        return self.per_feature * width
+    def background(self, width: int, delay: int) -> float:
+        return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 0)
 
     def edge(
-        self, width: ArrayLike, delay: ArrayLike, unusual: ArrayLike, part_time: bool = False
+        self, width: ArrayLike, delay: ArrayLike, view_nats: ArrayLike, part_time: bool = False
     ) -> Floats:
         choices = self.sources * _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
         nats = np.multiply(self.per_feature, width) + np.log(choices) + _CHOICE_NATS
-        nats = nats + np.multiply(_UNUSUAL_VIEW_NATS, unusual)
+        nats = nats + view_nats
         nats = np.maximum(nats * self.inflation, self.least_gain)
         nats = nats * (1 + part_time * self.crowding) + part_time * _PART_TIME_NATS * self.inflation
         # In a plant that runs in cycles, anything is a clock for what comes much later.

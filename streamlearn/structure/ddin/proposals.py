@@ -5,15 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from streamlearn.structure.ddin.score import LEVEL, SEGMENTS, Parents, Term
-from streamlearn.structure.signals import Features, whitened
+from streamlearn.structure.ddin.penalty import VIEW_NATS
+from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
+from streamlearn.structure.signals import THRESHOLDS, Features, SmoothSignal, whitened
 
+from streamlearn.structure.knobs import K
 if TYPE_CHECKING:
     from streamlearn.structure.ddin.additive import AdditiveFamily
 
 _PROPOSED = 3
 # A score test misses what a term shares with those already there, so it needs only part of its price.
 _PROMISING, _PROMISING_OWN_PAST = 0.5, 0.1
+_OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
 _RECENT = SEGMENTS * 3 // 4
 
 
@@ -22,6 +25,7 @@ def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
     for term in _backgrounds(family, parents, residuals):
         yield parents | {term}
     if not family.scope.sources:
+        yield from (parents | {term} for term in _repeats(family, residuals))
         return
     for term in screened(family, residuals, _PROPOSED):
         yield parents | {term}
@@ -34,6 +38,21 @@ def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
         for altered in (*_shifted(term), *_respanned(family, term, residuals)):
             if altered not in parents:
                 yield parents - {term} | {altered}
+    if family.scope.thorough:
+        for term in sorted(filter(family.is_edge, parents)):
+            others = parents - {term}
+            for rival in _rivals(family, others, family.residuals(others)):
+                yield others | {rival}
+        yield from (parents | {term} for term in _rivals(family, parents, residuals))
+
+
+def _rivals(family: "AdditiveFamily", parents: Parents, residuals: Features) -> Iterator[Term]:
+    """The best terms to add to `parents`, with thresholds sought in full."""
+    rivals = list(screened(family, residuals, _PROPOSED))
+    yield from rivals
+    near = {term.source: term.delay for term in [*rivals, *sorted(filter(family.is_edge, parents))]}
+    for source, delay in near.items():
+        yield from _thresholds(family, source, delay, residuals)
 
 
 def screened(
@@ -45,15 +64,26 @@ def screened(
 ) -> Iterator[Term]:
     """The most promising views of the sources in scope, each at its best delay."""
     screen, first = family.candidates.screen, residuals.shape[1] * since // SEGMENTS
-    unusual = np.array(screen.views)[:, None] != LEVEL
-    prices = family.penalty.edge(screen.widths[:, None], screen.delays, unusual, since > 0)
+    view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
+    prices = family.penalty.edge(screen.widths[:, None], screen.delays, view_nats, since > 0)
     promise = screen.gains(residuals, first) / prices
     promise[~np.isin(screen.sources, list(family.scope.sources))] = -1
     promise[:, : family.scope.least_delay] = -1
     for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
         if promise[view].max() >= promising:
             delay = screen.sharpened(residuals, first, view, screen.delays[promise[view].argmax()])
-            yield Term(int(screen.sources[view]), delay, screen.views[view], since)
+            yield screen.terms[view]._replace(delay=delay, since=since)
+
+
+def _repeats(family: "AdditiveFamily", residuals: Features) -> Iterator[Term]:
+    """The child's own distant past: a cycle of its own, or a moving average, is no one's doing."""
+    screen = family.candidates.screen
+    promise = screen.gains(residuals, only=family.child) - screen.widths[:, None] * family.penalty.per_feature
+    promise[:, :_OWN_LEAST_DELAY] = promise[[term.view == ABOVE for term in screen.terms]] = 0
+    view, column = np.unravel_index(promise.argmax(), promise.shape)
+    if promise[view, column] > K("SP",5):
+        delay = screen.sharpened(residuals, 0, int(view), screen.delays[column])
+        yield screen.terms[view]._replace(delay=delay)
 
 
 def _backgrounds(family: "AdditiveFamily", parents: Parents, residuals: Features) -> list[Term]:
@@ -69,7 +99,28 @@ def _backgrounds(family: "AdditiveFamily", parents: Parents, residuals: Features
 
 
 def _shifted(term: Term) -> Iterator[Term]:
-    return (term._replace(delay=term.delay + steps) for steps in (-1, 1))
+    for way in -1, 1:
+        yield term._replace(delay=term.delay + way)
+        if term.view == ABOVE:
+            yield term._replace(threshold=term.threshold + way)
+
+
+def _thresholds(
+    family: "AdditiveFamily", source: int, delay: int, residuals: Features
+) -> Iterator[Term]:
+    """The threshold of a smooth source, at about this delay, that best splits the residuals."""
+    signal, best = family.candidates.sources[source], (0.0, 0, 0)
+    if not isinstance(signal, SmoothSignal):
+        return
+    for near in range(max(delay - 2, family.scope.least_delay), delay + 3):
+        bands, seen = signal.bands[: len(signal.bands) - near], residuals[:, near:]
+        below = np.cumsum([np.bincount(bands, row, THRESHOLDS + 1) for row in seen], axis=1)[:, :-1]
+        counts = np.cumsum(np.bincount(bands, minlength=THRESHOLDS + 1))[:-1]
+        gains = (below**2).sum(axis=0) / (counts * (1 - counts / len(bands)) + 1) / 2
+        best = max(best, (gains.max(), near, int(gains.argmax())))
+    term = Term(source, best[1], ABOVE, threshold=best[2])
+    if best[0] > _PROMISING * family.price(term):
+        yield term
 
 
 def _respanned(family: "AdditiveFamily", term: Term, residuals: Features) -> Iterator[Term]:

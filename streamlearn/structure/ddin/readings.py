@@ -9,6 +9,7 @@ from streamlearn.structure.signals import Features, SmoothSignal
 from streamlearn.structure.knobs import K
 
 _ORDER = 3
+_NORMAL_ENOUGH = 3.5  # kurtosis; below it, weighing readings would only waste them
 _TAIL = K("TAIL",8)  # degrees of freedom of the Student's t that surprises are taken to follow
 _SPELL = int(K("SPELL",15))  # steps over which a calm or a stormy spell is judged
 
@@ -31,7 +32,7 @@ class Readings:
         self._rows[:, steps] = [moves, *own]
         self._root_weight = np.zeros(len(signal.values))
         self._root_weight[steps] = usable / np.sqrt(np.maximum(gaps, 1))
-        if surprises is not None:
+        if surprises is not None and np.mean(surprises[steps] ** 4) > _NORMAL_ENOUGH:
             self._root_weight[steps] *= np.sqrt(_trust(surprises[steps]))
         self._usable = self._root_weight > 0
         self._weighted = self._rows * self._root_weight

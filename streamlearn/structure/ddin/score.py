@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-LEVEL, CHANGE, BEND, LATELY = "level", "change", "bend", "lately"
+LEVEL, CHANGE, LATELY, BEND, ABOVE = "level", "change", "lately", "bend", "above"
 
 SEGMENTS = 8
 """The history is cut into this many equal parts, so that a term can hold for only some of them."""
@@ -19,6 +19,8 @@ class Term(NamedTuple):
     """What the child responds to."""
     since: int = 0
     until: int = SEGMENTS
+    threshold: int = 0
+    """For the view `ABOVE`, which of the source's thresholds."""
 
     @property
     def kind(self) -> tuple[int, str]:

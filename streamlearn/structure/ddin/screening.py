@@ -4,40 +4,50 @@ It estimates what each term would gain, so that only the promising ones are fitt
 first few are tested in pools of steps, which costs a sixteenth as much for each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from streamlearn.structure.signals import Features, Signal, whitened
+from streamlearn.structure.ddin.score import ABOVE, Term
+from streamlearn.structure.signals import THRESHOLDS, Features, Signal, SmoothSignal, whitened
 
 _EXACT_DELAYS, _POOL = 12, 4
 
 
 class Screen:
     def __init__(self, signals: Sequence[Signal], max_delay: int) -> None:
-        views = [(s, name, v) for s, signal in enumerate(signals) for name, v in signal.views.items()]
-        self.sources = np.array([source for source, _, _ in views])
-        self.views = [name for _, name, _ in views]
-        self.widths = np.array([len(view) for *_, view in views])
+        views = [pair for source, signal in enumerate(signals) for pair in _views(source, signal)]
+        self.terms = [term for term, _ in views]
+        """One for each view, with no delay."""
+        self.sources = np.array([term.source for term in self.terms])
+        self.widths = np.array([len(view) for _, view in views])
         self._firsts = np.cumsum(self.widths) - self.widths
-        self._exact = np.vstack([whitened(view) for *_, view in views])
+        self._owners = np.repeat(self.sources, self.widths)
+        self._exact = np.vstack([whitened(view) for _, view in views])
         self._near = min(max_delay, _EXACT_DELAYS) + 1
         self._far = range(_EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
         if max_delay <= _EXACT_DELAYS:
             self._far = range(0)
         else:
-            self._pooled = np.vstack([whitened(_pool(view)) for *_, view in views])
+            self._pooled = np.vstack([whitened(_pool(view)) for _, view in views])
         far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
         self.delays = np.concatenate([np.arange(self._near), far_delays])
 
-    def gains(self, residuals: Features, first: int = 0) -> NDArray[np.float32]:
-        """The nats (views, delays) that each term would gain from step `first` on."""
-        scores = _scores(self._exact, residuals, range(self._near), first)
+    def gains(
+        self, residuals: Features, first: int = 0, only: int | None = None
+    ) -> NDArray[np.float32]:
+        """The nats (views, delays) that each term would gain from step `first` on.
+
+        With `only`, the other sources' views are skipped, and gain nothing.
+        """
+        rows = slice(None) if only is None else slice(*np.searchsorted(self._owners, [only, only + 1]))
+        scores = np.zeros((len(self._exact), len(self.delays)), np.float32)
+        scores[rows, : self._near] = _scores(self._exact[rows], residuals, range(self._near), first)
         if self._far:
-            far = _scores(self._pooled, _pool(residuals), self._far, first // _POOL)
-            scores = np.hstack([scores, far])
+            far = _scores(self._pooled[rows], _pool(residuals), self._far, first // _POOL)
+            scores[rows, self._near :] = far
         return np.add.reduceat(scores, self._firsts)
 
     def sharpened(self, residuals: Features, first: int, view: int, delay: int) -> int:
@@ -47,6 +57,14 @@ class Screen:
         delays = range(delay - _POOL, min(delay + _POOL, self.delays[-1]) + 1)
         rows = self._exact[self._firsts[view] :][: self.widths[view]]
         return delays[int(_scores(rows, residuals, delays, first).sum(axis=0).argmax())]
+
+
+def _views(source: int, signal: Signal) -> Iterator[tuple[Term, Features]]:
+    yield from ((Term(source, 0, name), view) for name, view in signal.views.items())
+    if isinstance(signal, SmoothSignal):
+        # The tails are what a level and its bend show least of. The search moves them from there.
+        for threshold in THRESHOLDS // 6, THRESHOLDS * 5 // 6:
+            yield Term(source, 0, ABOVE, threshold=threshold), signal.above(threshold)
 
 
 def _scores(

@@ -9,15 +9,17 @@ before and after, and the total count of each move.
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
+from streamlearn.compiled import kernel
 from streamlearn.hmm import inference
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.responses import Fit
 from streamlearn.structure.signals import Features, StateSignal, whitened
 
 _RIDGE, _BASE_RIDGE = 0.1, 0.01  # They keep a rule with no exceptions from infinite weights.
-_CURVATURE_ROWS = 1_500
+_CURVATURE_ROWS = 300  # for each state
 _CONVERGED_NATS, _MOST_STEPS, _LONGEST_STEP = 0.1, 30, 5.0
 
 
@@ -31,7 +33,6 @@ class Transitions:
         self.outputs, self.freedom = len(found.moves), len(found.moves) - 1
         self.samples = float(np.count_nonzero(signal.present))
         self._pairs = np.triu_indices(self.outputs, 1)
-        self._choose_curvature_rows(follows * (1 - found.stayed.sum(axis=0)))
 
     def fit(self, features: Features, guess: Fit | None) -> Fit:
         """Newton's method, keeping the curvature for as long as it predicts well."""
@@ -94,24 +95,23 @@ class Transitions:
         slope = np.vstack([self._moves - odds * (share @ pull.T), features @ residuals.T])
         return float(value - np.sum(ridge * at**2) / 2), slope - ridge * at
 
-    def _choose_curvature_rows(self, moved: Floats) -> None:
-        """A weighted sample of (state before, step). Moves and rare states tell the most."""
-        visits = self._before.sum(axis=1, keepdims=True) + 1e-9
-        leaving = self._before * np.maximum(moved, 0)
-        interest = self._before / visits + leaving / (leaving.sum(axis=1, keepdims=True) + 1)
-        chance = np.minimum(interest * _CURVATURE_ROWS / (interest.sum() + 1e-9), 1).ravel()
-        chosen = np.flatnonzero(np.diff(np.cumsum(chance).astype(np.int64), prepend=0))
-        self._row_state, self._row_step = np.divmod(chosen, len(moved))
-        self._row_weight = (self._before.ravel()[chosen] / chance[chosen]).astype(np.float32)
-        self._row_dummies = np.eye(self.outputs, dtype=np.float32)[:, self._row_state]
+    def _curvature_rows(self, features: Features, at: Floats) -> tuple[Features, Features]:
+        """A weighted sample of (state before, step), drawn where a move is most in doubt."""
+        odds, pull = _odds(at[: self.outputs]), _pull(features, at[self.outputs :])[1]
+        leaving = 1 - odds.diagonal()[:, None] * pull / (odds @ pull)
+        doubt = self._before * (leaving * (1.05 - leaving) + 1e-6)
+        doubt *= _CURVATURE_ROWS / (doubt.sum(axis=1, keepdims=True) + 1e-9)
+        states, steps, weights = _systematic_sample(doubt, self._before)
+        dummies = np.eye(self.outputs, dtype=np.float32)[:, states]
+        return np.vstack([dummies, features.take(steps, axis=1)]), weights
 
     def _curvature(self, features: Features, at: Floats, ridge: Floats) -> Floats:
         """The negative Hessian, ordered by state moved to, then by row of `at`."""
-        inputs = np.vstack([self._row_dummies, features.take(self._row_step, axis=1)])
+        inputs, weights = self._curvature_rows(features, at)
         chances = _pull(inputs, at)[1]
         chances /= chances.sum(axis=0)
         one, other = self._pairs
-        rivalry = self._row_weight * chances[one] * chances[other]
+        rivalry = weights * chances[one] * chances[other]
         width, states = at.shape
         grams = (rivalry[:, None] * inputs).reshape(-1, inputs.shape[1]) @ inputs.T
         blocks = np.zeros((states, states, width, width))
@@ -120,6 +120,25 @@ class Transitions:
         own = -blocks.sum(axis=1)
         blocks[diagonal, diagonal] = own + (ridge + 1e-5 * own) * np.eye(width)
         return blocks.transpose(0, 2, 1, 3).reshape(at.size, at.size)
+
+
+@kernel
+def _systematic_sample(
+    chances: Features, weights: Features
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Features]:
+    """Rows and columns drawn with their `chances`, and their `weights` made up for that."""
+    most = len(chances) * (_CURVATURE_ROWS + 2)
+    rows, columns = np.empty(most, np.intp), np.empty(most, np.intp)
+    made_up, drawn, owed = np.empty(most, np.float32), 0, 0.5
+    for row in range(chances.shape[0]):
+        for column in range(chances.shape[1]):
+            chance = min(chances[row, column], 1.0)
+            owed += chance
+            if owed >= 1 and drawn < most:
+                rows[drawn], columns[drawn] = row, column
+                made_up[drawn] = weights[row, column] / chance
+                drawn, owed = drawn + 1, owed - 1
+    return rows[:drawn], columns[:drawn], made_up[:drawn]
 
 
 def _odds(base: Floats) -> Features:
