@@ -2,6 +2,7 @@
 
 A difference has to last for some jobs in a row: few for a confident edge, many for a borderline
 one or a delay that is one step off, and more each time that the same pair has changed its mind.
+Jobs on nearly the same data agree by nature, so a job counts in full only if enough of it is new.
 """
 
 from collections import defaultdict
@@ -20,6 +21,8 @@ _JOBS_IF_BORDERLINE = 10
 _JOBS_TO_REMOVE = 3
 _JOBS_TO_MOVE = 3
 _JOBS_TO_NUDGE = 12
+_MOST_JOBS = 20
+_NEW_IN_A_FULL_JOB = 0.01
 _MOST_PATIENCE = 8.0
 _PATIENCE_KEPT = 0.99
 """From one job to the next."""
@@ -29,7 +32,7 @@ _PATIENCE_KEPT = 0.99
 class _Dispute:
     """Between the jobs and the published graph, over one pair of processes."""
 
-    jobs: int = 0
+    jobs: float = 0.0
     patience: float = 1.0
     """Multiplies the jobs that a change needs."""
 
@@ -38,8 +41,9 @@ class Damper:
     def __init__(self) -> None:
         self._disputes: dict[Pair, _Dispute] = {}
 
-    def edges(self, published: Graph, job: Graph) -> list[Edge]:
-        """The edges to publish next."""
+    def edges(self, published: Graph, job: Graph, new_share: float) -> list[Edge]:
+        """The edges to publish next. `new_share` of the job's history was not in the last one's."""
+        weight = min(new_share / _NEW_IN_A_FULL_JOB, 1.0)
         before, found = _by_pair(published.edges), _by_pair(job.edges)
         # Of a process that is new, or gone, there is no earlier word to hold on to.
         known = {node.id for node in published.nodes if node.status == "ready"}
@@ -47,18 +51,20 @@ class Damper:
         edges = []
         for pair in before.keys() | found.keys() | self._disputes.keys():
             needed = _jobs_needed(before[pair], found[pair], job.about.step_s or 0)
-            follow = not pair <= known or self._has_lasted(pair, needed, bool(before[pair]))
+            follow = not pair <= known or self._has_lasted(pair, needed, weight, before[pair])
             edges += found[pair] if follow else _kept(before[pair], found[pair])
         return edges
 
-    def _has_lasted(self, pair: Pair, needed: int | None, linked: bool) -> bool:
+    def _has_lasted(
+        self, pair: Pair, needed: int | None, weight: float, before: list[Edge]
+    ) -> bool:
         dispute = self._disputes.pop(pair, _Dispute())
-        dispute.jobs = dispute.jobs + 1 if needed else 0
-        dispute.patience = max(dispute.patience * _PATIENCE_KEPT, 1.0)
-        lasted = needed is not None and dispute.jobs >= needed * dispute.patience
+        dispute.jobs = dispute.jobs + weight if needed else 0
+        dispute.patience = max(dispute.patience * _PATIENCE_KEPT**weight, 1.0)
+        lasted = needed is not None and dispute.jobs >= min(needed * dispute.patience, _MOST_JOBS)
         if lasted and needed:
             dispute.jobs = 0
-            if linked or dispute.patience > 1:
+            if before or dispute.patience > 1:
                 dispute.patience = min(3 * dispute.patience, _MOST_PATIENCE)
         if dispute != _Dispute():
             self._disputes[pair] = dispute

@@ -4,17 +4,21 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from streamlearn.graph import Changes, Edge, Graph, State
+from streamlearn.config.durations import Span
+from streamlearn.graph import About, Changes, Edge, Graph, State
 from streamlearn.pipeline.damping import Damper, outline
 
 
 class Publisher:
-    """`version` is that of the last graph published before this one was made, if any."""
+    """`version` is that of the last graph published before this one was made, if any.
 
-    def __init__(self, version: int = 0) -> None:
+    Given the length of the `history`, damping goes by how much of it is new as well as by jobs.
+    """
+
+    def __init__(self, version: int = 0, history: Span | None = None) -> None:
         self.settled = True
         """False while the published edges are not the last job's."""
-        self._version = version
+        self._version, self._history = version, history
         self._published: Graph | None = None
         self._damper = Damper()
 
@@ -24,7 +28,7 @@ class Publisher:
         """The graph to publish, and how its edges differ from the last one's, if they do."""
         last, about = self._published, graph.about
         if last and _is_sequel(graph, last):
-            edges = self._damper.edges(last, graph)
+            edges = self._damper.edges(last, graph, self._new_share(about, last.about))
         else:
             edges, self._damper = graph.edges, Damper()
         self.settled = outline(edges) == outline(graph.edges)
@@ -46,6 +50,14 @@ class Publisher:
         changed = [e for ends, e in after.items() if outline([before.get(ends, e)]) != outline([e])]
         changes = Changes(self._version, about.data_until, added, removed, changed)
         return self._published, changes if added or removed or changed else None
+
+    def _new_share(self, now: About, then: About) -> float:
+        """Of the history, whether that is still growing or already full."""
+        if not (self._history and now.step_s and now.data_until and then.data_until):
+            return 1.0
+        steps = (now.data_until - then.data_until).total_seconds() / now.step_s
+        grown = abs(now.readings - then.readings) / max(now.readings, 1)
+        return max(grown, steps / self._history.steps(now.step_s))
 
 
 def _is_sequel(graph: Graph, last: Graph) -> bool:

@@ -18,7 +18,7 @@ from streamlearn.structure.influence import Influence, log_odds
 from streamlearn.structure.knobs import K
 from streamlearn.structure.signals import Features, Signal
 
-_LEAST_NATS = K("F0",0.002)  # a step
+_LEAST_NATS = K("F0",0.001)  # a step
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _joined(
     repeated = np.maximum.reduceat(np.maximum.reduceat(spread, firsts), firsts, axis=1) > K("Z2",6)
     striking = repeated & (correlated > max(K("C2",0.02), 50 / steps))
     names = np.array([signal.process for signal in signals])
-    joined = (counted & (correlated > K("EC",.003)) | striking) & (names[:, None] != names)
+    joined = (counted & (correlated > K("EC",.001)) | striking) & (names[:, None] != names)
     return np.asarray(joined & joined.T)
 
 
@@ -125,7 +125,7 @@ def _orient(
     forward, backward, _ = (nats * closeness.steps for nats in closeness.shared(x, y))
     if (x, y) in forbidden or ((y, x) not in forbidden and backward > forward):
         x, y, forward, backward = y, x, backward, forward
-    leads = forward - backward > (K("LG",6) + closeness.degrees(x, y) / 2) * (1 + 2 * crowding)
+    leads = forward - backward > (K("LG",10) + closeness.degrees(x, y) / 2) * (1 + 2 * crowding)
     if (y, x) in forbidden or (leads and forward > K("LR",2) * backward):
         return x, y, True
     if K("ARC",0) and not crowding and ((x, y) in arcs or (y, x) in arcs):

@@ -163,6 +163,6 @@ def _running_mean(series: Features, span: int) -> Floats:
 
 def whitened(rows: Features) -> Features:
     """Mixed so that they are uncorrelated and of unit variance."""
-    spread = (rows @ rows.T).astype(np.float64) / rows.shape[1]
-    spread += (1e-5 * spread.trace() + 1e-12) * np.eye(len(rows))
+    spread = (rows @ rows.T).astype(np.float64) / max(rows.shape[1], 1)
+    spread += np.diag(1e-4 * spread.diagonal() + 1e-7 * spread.trace() + 1e-20)
     return np.linalg.inv(np.linalg.cholesky(spread)).astype(np.float32) @ rows

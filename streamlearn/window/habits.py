@@ -141,4 +141,8 @@ def _reports(steps: _Steps, summary: int) -> Reports:
         # A pulse within one step ends on the value before it, but is no repeat.
         changes = np.where(changes == 0, 2 * (means - lasts)[1:], changes)
     discrete = summary == WORDS or is_discrete(lasts[read])
+    # Several readings in one step may add up to a change that is smaller than the deadband.
+    single = pairs & (means == lasts)[1:]
+    if not discrete and np.count_nonzero(single) >= np.count_nonzero(pairs) / 10:
+        pairs = single
     return Reports(np.diff(ticks)[pairs] / TICKS, changes[pairs], discrete)

@@ -37,12 +37,12 @@ def quantile(values: Floats, share: float) -> float:
     return float(np.partition(values, at)[at])
 
 
-def is_regular(gaps: Floats) -> bool:
-    """Whether most gaps are one period, give or take jitter. The rest may be lost readings."""
+def is_regular(gaps: Floats, jitter: float = 0.3) -> bool:
+    """Whether most gaps are one period, give or take `jitter`. The rest may be losses."""
     if len(gaps) < 2:
         return False
     period = quantile(gaps, 0.45)
-    return bool(np.count_nonzero(np.abs(gaps - period) <= 0.3 * period) >= 0.6 * len(gaps))
+    return bool(np.count_nonzero(np.abs(gaps - period) <= jitter * period) >= 0.6 * len(gaps))
 
 
 def hold_for(reports: Reports, long_gap: float = np.inf) -> float:
@@ -68,14 +68,17 @@ def hold_for(reports: Reports, long_gap: float = np.inf) -> float:
 
 
 def _has_deadband(sizes: Floats) -> bool:
-    moves = sizes[sizes > 0]
+    """Whether changes below some size are far rarer than those above it lead one to expect."""
+    moves = np.sort(sizes[sizes > 0])
     if not moves.size:
         return False
+    enough = np.clip(0.2 * len(sizes), 3, 9)
     # A few values that were sent again may lie inside the deadband.
-    for band in moves.min(), quantile(moves, 0.03):
-        inside = np.count_nonzero(sizes < 0.999 * band)
-        beside = np.count_nonzero(sizes <= 2.001 * band) - inside
-        if beside >= min(40, max(_FEW, 0.4 * len(sizes))) and inside <= beside / 10:
+    for band in moves[0], quantile(moves, 0.03):
+        beyond = moves[moves >= 0.999 * band]
+        inside = len(sizes) - len(beyond)
+        expected = (np.arange(1, len(beyond) + 1) * band / np.maximum(beyond, 2 * band)).max()
+        if expected - 5 * inside >= enough:
             return True
     return False
 

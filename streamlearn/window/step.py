@@ -1,7 +1,7 @@
 """Chooses the grid from the opening run of readings.
 
 Each process proposes the interval of its quickest sensor, and the step is the lower quartile of
-those, never the quickest alone. Switches that report on change propose only if nothing else does.
+those, never the quickest alone. Switches that report on change cannot make the step longer.
 """
 
 from collections.abc import Iterator
@@ -30,8 +30,10 @@ _PHASES = 20
 
 class _Proposal(NamedTuple):
     interval_s: float
+    process: int
     regular: bool
-    switch: bool = False
+    on_change: bool
+    switch: bool
 
 
 def choose_grid(readings: Entries, process_of: Ints, step_s: float | None) -> Grid:
@@ -50,42 +52,59 @@ def by_sensor(readings: Entries) -> Iterator[tuple[int, Ints]]:
 
 
 def _choose_step(readings: Entries, process_of: Ints) -> float:
-    series = [(sensor, at) for sensor, at in by_sensor(readings) if len(at) > 1]
-    if not series:
+    proposals = [_propose(readings, at, process) for process, at in _series(readings, process_of)]
+    if not proposals:
         return _FALLBACK_S
+    switches = [proposal for proposal in proposals if proposal.switch]
+    chosen = _lower_quartile([p for p in proposals if not p.switch] or switches)
+    interval_s = chosen.interval_s
+    if chosen.regular:
+        alike = [
+            p
+            for p in proposals
+            if p.regular and 0.8 * interval_s <= p.interval_s <= 1.2 * interval_s
+        ]
+        return _tidied(float(np.median([proposal.interval_s for proposal in alike])))
+    if chosen.on_change and switches:
+        # Behind wide deadbands, readings are rarer than the plant is quick.
+        interval_s = np.clip(_lower_quartile(switches).interval_s, interval_s / 10, interval_s)
+    return max(_nearest_round(interval_s), _tidied(_resolution(readings.time)))
+
+
+def _series(readings: Entries, process_of: Ints) -> list[tuple[int, Ints]]:
+    """The process and the readings of each sensor that has a say."""
+    series = [(int(process_of[sensor]), at) for sensor, at in by_sensor(readings) if len(at) > 1]
     # One gap says little, and may be a retained value's age.
-    series = [(sensor, at) for sensor, at in series if len(at) > 3] or series
-    processes = np.unique(process_of[[sensor for sensor, _ in series]])
-    sampled = set(processes[:: len(processes) // _MOST_PROCESSES + 1].tolist())
-    series = [(sensor, at) for sensor, at in series if process_of[sensor] in sampled]
-    proposals = [(process_of[sensor], _propose(readings, at)) for sensor, at in series]
-    proposals = [(process, p) for process, p in proposals if not p.switch] or proposals
-    quickest = dict(sorted(proposals, key=lambda pair: pair[1], reverse=True))
-    ranked = sorted(quickest.values() if len(quickest) > 2 else (p for _, p in proposals))
-    chosen = ranked[min(max(len(ranked) // 4, 1), len(ranked) - 1)]
-    if not chosen.regular:
-        return max(_nearest_round(chosen.interval_s), _tidied(_resolution(readings.time)))
-    alike = [p.interval_s for p in ranked if p.regular and p.interval_s < 1.2 * chosen.interval_s]
-    return _tidied(float(np.median([i for i in alike if i > chosen.interval_s / 1.2])))
+    series = [(process, at) for process, at in series if len(at) > 3] or series
+    processes = sorted({process for process, _ in series})
+    sampled = set(processes[:: len(processes) // _MOST_PROCESSES + 1])
+    return [(process, at) for process, at in series if process in sampled]
 
 
-def _propose(readings: Entries, at: Ints) -> _Proposal:
+def _lower_quartile(proposals: list[_Proposal]) -> _Proposal:
+    """Of each process's quickest sensor, or of all sensors if there are only two processes."""
+    quickest = {proposal.process: proposal for proposal in sorted(proposals, reverse=True)}
+    ranked = sorted(quickest.values() if len(quickest) > 2 else proposals)
+    return ranked[min(max(len(ranked) // 4, 1), len(ranked) - 1)]
+
+
+def _propose(readings: Entries, at: Ints, process: int) -> _Proposal:
     gaps, changes = np.diff(readings.time[at]).round(5), np.diff(readings.value[at])
     # A message that is sent several times over is one report.
     apart = gaps >= 0.02 * quantile(gaps, 0.75)
     gaps, changes = gaps[apart], changes[apart]
-    discrete = readings.kind[at[-1]] == WORD or is_discrete(readings.value[at])
-    regular = is_regular(gaps) or len(gaps) == 1
-    on_change = (discrete or not regular) and hold_for(Reports(gaps, changes, discrete)) > 0
+    discrete = bool(readings.kind[at[-1]] == WORD) or is_discrete(readings.value[at])
+    on_change = len(gaps) > 1 and hold_for(Reports(gaps, changes, discrete)) > 0
+    # A steady drift through a deadband is roughly regular too, but is no period.
+    regular = len(gaps) == 1 or is_regular(gaps, 0.05 if on_change else 0.3)
     usual = quantile(gaps, 0.45)
-    if on_change and discrete and not regular:
-        return _Proposal(usual / _STEPS_PER_SWITCHING, regular=False, switch=True)
     if regular:
-        period = float(gaps[np.abs(gaps - usual) <= 0.6 * usual].mean())
-        return _Proposal(period, regular=True, switch=on_change)
-    if on_change:
-        return _Proposal(quantile(gaps, 0.3), regular=False)
-    return _Proposal(float(np.minimum(gaps, 4 * usual).mean()), regular=False)
+        interval_s = gaps[np.abs(gaps - usual) <= 0.6 * usual].mean()
+    elif on_change:
+        interval_s = usual / _STEPS_PER_SWITCHING if discrete else quantile(gaps, 0.3)
+    else:
+        interval_s = np.minimum(gaps, 4 * usual).mean()
+    return _Proposal(float(interval_s), process, regular, on_change, on_change and discrete)
 
 
 def _resolution(times: Floats) -> float:

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from streamlearn.errors import InputError
+from streamlearn.pipeline import SensorSurvey
 from streamlearn.readings import Message, Reading
-from streamlearn.window.survey import SensorSurvey
+from tests.window.sensors import every, on_change, readings_of, smooth, switching
 from tests.window.timelines import assert_same, at, drawn, pipeline, stream, timed, untimed
 
 
@@ -115,6 +116,17 @@ def test_a_survey_gives_the_interval_of_a_sensor_that_is_quicker_than_the_step()
     taker = pipeline(step="60s")
     taker.add_readings([Reading("p", "s", float(n), at(n / 12)) for n in range(1_200)])
     assert taker.survey().sensors[0].interval_s == pytest.approx(5, rel=0.02)
+
+
+def test_a_graph_is_learned_from_switches_that_report_on_change():
+    rng = np.random.default_rng(0)
+    valve = switching(rng, 3_000)
+    flow = smooth(rng, 3_000) / 10 + 5 * np.roll(valve, 4)
+    taker = pipeline()
+    taker.add_readings(readings_of(valve=on_change(valve), flow=every(1, flow)))
+    graph = taker.learn()
+    assert [(e.source, e.target, e.delay_s) for e in graph.edges] == [("valve", "flow", 240)]
+    assert graph.about.readings == taker.counts["readings"]
 
 
 def test_learning_from_nothing_says_where_the_readings_went():

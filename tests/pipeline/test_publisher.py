@@ -1,6 +1,7 @@
 """Jobs and published graphs as drawings, one character a job: a digit is the delay of the edge
 from a to b in steps, and "." is no edge."""
 
+import itertools
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamlearn.config.durations import Span
 from streamlearn.graph import About, Edge, Graph, Node, State
 from streamlearn.pipeline import Publisher
 
@@ -59,8 +61,15 @@ def test_a_borderline_edge_that_comes_and_goes_changes_at_most_twice_in_100_jobs
     for seed in range(50):
         flips = np.random.default_rng(seed).random(100) < 0.25
         line = published(["3" if on else "." for on in np.cumsum(flips) % 2], confidence=0.6)
-        changes.append(sum(one != other for one, other in zip(line, line[1:], strict=False)))
+        changes.append(sum(one != other for one, other in itertools.pairwise(line)))
     assert np.mean(np.array(changes) <= 2) >= 0.9
+
+
+def test_jobs_on_nearly_the_same_data_count_for_little():
+    publisher = Publisher(history=Span(6_400))
+    publisher.update(job(100_000, [edge(3)]), {})
+    lingered = [publisher.update(job(100_000 + n, []), {})[0].edges != [] for n in range(1, 300)]
+    assert sum(lingered) == pytest.approx(0.03 * 6_400, abs=1)
 
 
 def test_changes_version_and_since():

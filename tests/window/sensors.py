@@ -87,6 +87,7 @@ ON_CHANGE = {
     ),
     "rounded number": lambda rng, n: on_change(smooth(rng, n).round()),
     "counter": lambda rng, n: on_change(np.cumsum(rng.random(n) < 0.1) * 1.0),
+    "fan behind a wide deadband": lambda rng, n: on_change(_fan(rng, 2 * n)[::2], deadband=6.5),
     "fan that is noisy while on": lambda rng, n: on_change(_fan(rng, n), deadband=0.5),
 }
 

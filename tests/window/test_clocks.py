@@ -12,7 +12,7 @@ SPEEDS = {"live": (0.0, 1), "replay at 60": (YEAR, 60), "replay at full speed": 
 
 
 def plant(steps, speed="live", errors={}, names="abcde"):  # noqa: B006
-    """`errors` gives a process's clock error in seconds, as a function of the step; None is no clock."""
+    """`errors` gives a clock's error in seconds at each step; None is no clock."""
     later, rate = SPEEDS[speed]
     messages = []
     for step in steps:

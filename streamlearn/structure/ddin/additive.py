@@ -11,6 +11,7 @@ from streamlearn.structure.ddin.candidates import Candidates, Scope
 from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty
 from streamlearn.structure.ddin.responses import Fit, Response
 from streamlearn.structure.ddin.score import Parents, Term
+from streamlearn.structure.ddin.screening import Leftover
 from streamlearn.structure.signals import Features
 
 _MOST_EDGE_TERMS = 16
@@ -37,7 +38,8 @@ class AdditiveFamily:
 
     def fit(self, parents: Parents) -> Fit:
         if parents not in self._fits:
-            self._fits[parents] = self.response.fit(self.features(parents), self._guess(parents))
+            guess, tolerance = self._guess(parents), self.penalty.tolerance
+            self._fits[parents] = self.response.fit(self.features(parents), guess, tolerance)
         return self._fits[parents]
 
     def features(self, parents: Parents) -> Features:
@@ -45,6 +47,11 @@ class AdditiveFamily:
 
     def residuals(self, parents: Parents) -> Features:
         return self.response.residuals(self.features(parents), self.fit(parents))
+
+    def leftover(self, parents: Parents) -> Leftover:
+        features, fit = self.features(parents), self.fit(parents)
+        novelty = self.candidates.screen.novelty(self.response.sample(features, fit))
+        return Leftover(self.response.residuals(features, fit), novelty)
 
     def gain(self, parents: Parents, terms: Parents) -> float:
         """The nats that `terms` add to the other parents."""

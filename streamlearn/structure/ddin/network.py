@@ -122,7 +122,7 @@ class Network:
             if process(family.child) == target:
                 scope = family.scope
                 family.scope = Scope(frozenset(s for s in scope.sources if process(s) == source))
-                for term in proposals.screened(family, family.residuals(parents), 1, promising=0):
+                for term in proposals.screened(family, family.leftover(parents), 1, promising=0):
                     options.append((family.gain(parents, frozenset({term})), family.child, term))
                 family.scope = scope
         if options:
@@ -136,7 +136,7 @@ def _idle_gains(family: AdditiveFamily, parents: Parents) -> np.ndarray:
     """For each source that is no parent, its best gain over the median of that best by chance."""
     screen, process = family.candidates.screen, family.candidates.process
     near = (screen.delays > 0) & (screen.delays <= K("NEAR",12))
-    best = screen.gains(family.residuals(parents))[:, near].max(axis=1)
+    best = screen.gains(family.leftover(parents))[:, near].max(axis=1)
     tries = near.sum() * np.bincount(screen.sources)[screen.sources]
     by_chance = chdtri(screen.widths * family.response.freedom, 1 - 0.5 ** (1 / tries)) / 2
     used = {process(term.source) for term in parents} | {process(family.child)}

@@ -42,6 +42,11 @@ class Penalty:
         bic = math.log(samples + 1) / (settings.bic_constant or _BIC_CONSTANT)
         return cls(freedom * (1.0 if settings.score == "aic" else bic), sources)
 
+    @property
+    def tolerance(self) -> float:
+        """A difference too small to sway the search."""
+        return max(self.per_feature * self.inflation / K("TO",20), self.least_gain / 100)
+
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 0)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamlearn.structure.ddin.penalty import VIEW_NATS
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.screening import Leftover
 from streamlearn.structure.signals import THRESHOLDS, Features, SmoothSignal, whitened
 
 from streamlearn.structure.knobs import K
@@ -15,21 +16,22 @@ if TYPE_CHECKING:
 
 _PROPOSED = 3
 # A score test misses what a term shares with those already there, so it needs only part of its price.
-_PROMISING, _PROMISING_OWN_PAST = 0.5, 0.1
+_PROMISING, _PROMISING_OWN_PAST = K('PR',0.7), 0.1
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
 _RECENT = SEGMENTS * 3 // 4
 
 
 def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
-    residuals = family.residuals(parents)
+    left = family.leftover(parents)
+    residuals = left.residuals
     for term in _backgrounds(family, parents, residuals):
         yield parents | {term}
     if not family.scope.sources:
-        yield from (parents | {term} for term in _repeats(family, residuals))
+        yield from (parents | {term} for term in _repeats(family, left))
         return
-    for term in screened(family, residuals, _PROPOSED):
+    for term in screened(family, left, _PROPOSED):
         yield parents | {term}
-    for term in screened(family, residuals, 1, since=_RECENT):
+    for term in screened(family, left, 1, since=_RECENT):
         yield parents | {term}
         for old in sorted(parents):
             if old.kind == term.kind and old.delay != term.delay and not old.part_time:
@@ -41,48 +43,48 @@ def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
     if family.scope.thorough:
         for term in sorted(filter(family.is_edge, parents)):
             others = parents - {term}
-            for rival in _rivals(family, others, family.residuals(others)):
+            for rival in _rivals(family, others, family.leftover(others)):
                 yield others | {rival}
-        yield from (parents | {term} for term in _rivals(family, parents, residuals))
+        yield from (parents | {term} for term in _rivals(family, parents, left))
 
 
-def _rivals(family: "AdditiveFamily", parents: Parents, residuals: Features) -> Iterator[Term]:
+def _rivals(family: "AdditiveFamily", parents: Parents, left: Leftover) -> Iterator[Term]:
     """The best terms to add to `parents`, with thresholds sought in full."""
-    rivals = list(screened(family, residuals, _PROPOSED))
+    rivals = list(screened(family, left, _PROPOSED))
     yield from rivals
     near = {term.source: term.delay for term in [*rivals, *sorted(filter(family.is_edge, parents))]}
     for source, delay in near.items():
-        yield from _thresholds(family, source, delay, residuals)
+        yield from _thresholds(family, source, delay, left.residuals)
 
 
 def screened(
     family: "AdditiveFamily",
-    residuals: Features,
+    left: Leftover,
     most: int,
     since: int = 0,
     promising: float = _PROMISING,
 ) -> Iterator[Term]:
     """The most promising views of the sources in scope, each at its best delay."""
-    screen, first = family.candidates.screen, residuals.shape[1] * since // SEGMENTS
+    screen, first = family.candidates.screen, left.residuals.shape[1] * since // SEGMENTS
     view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
     prices = family.penalty.edge(screen.widths[:, None], screen.delays, view_nats, since > 0)
-    promise = screen.gains(residuals, first) / prices
+    promise = screen.gains(left, first) / prices
     promise[~np.isin(screen.sources, list(family.scope.sources))] = -1
     promise[:, : family.scope.least_delay] = -1
     for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
         if promise[view].max() >= promising:
-            delay = screen.sharpened(residuals, first, view, screen.delays[promise[view].argmax()])
+            delay = screen.sharpened(left.residuals, first, view, screen.delays[promise[view].argmax()])
             yield screen.terms[view]._replace(delay=delay, since=since)
 
 
-def _repeats(family: "AdditiveFamily", residuals: Features) -> Iterator[Term]:
+def _repeats(family: "AdditiveFamily", left: Leftover) -> Iterator[Term]:
     """The child's own distant past: a cycle of its own, or a moving average, is no one's doing."""
     screen = family.candidates.screen
-    promise = screen.gains(residuals, only=family.child) - screen.widths[:, None] * family.penalty.per_feature
+    promise = screen.gains(left, only=family.child) - screen.widths[:, None] * family.penalty.per_feature
     promise[:, :_OWN_LEAST_DELAY] = promise[[term.view == ABOVE for term in screen.terms]] = 0
     view, column = np.unravel_index(promise.argmax(), promise.shape)
     if promise[view, column] > K("SP",5):
-        delay = screen.sharpened(residuals, 0, int(view), screen.delays[column])
+        delay = screen.sharpened(left.residuals, 0, int(view), screen.delays[column])
         yield screen.terms[view]._replace(delay=delay)
 
 

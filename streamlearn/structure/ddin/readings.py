@@ -4,11 +4,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.responses import Fit
+from streamlearn.structure.ddin.responses import Fit, Sample
 from streamlearn.structure.signals import Features, SmoothSignal
 from streamlearn.structure.knobs import K
 
 _ORDER = 3
+_SAMPLED = 1_000
 _NORMAL_ENOUGH = 3.5  # kurtosis; below it, weighing readings would only waste them
 _TAIL = K("TAIL",8)  # degrees of freedom of the Student's t that surprises are taken to follow
 _SPELL = int(K("SPELL",15))  # steps over which a calm or a stormy spell is judged
@@ -40,7 +41,7 @@ class Readings:
         # A number that mostly stands still says no more than its moves do.
         self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
 
-    def fit(self, features: Features, guess: Fit | None) -> Fit:
+    def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
         rows = np.vstack([self._weighted, features * self._root_weight])
         gram = rows @ rows.T
         inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
@@ -59,6 +60,13 @@ class Readings:
     def residuals(self, features: Features, fit: Fit) -> Features:
         weighted = self.surprises(features, fit) * self._root_weight**2
         return (weighted[None] / (np.sqrt(np.mean(weighted**2)) + 1e-12)).astype(np.float32)
+
+    def sample(self, features: Features, fit: Fit) -> Sample:
+        usable = np.flatnonzero(self._usable)
+        # The golden ratio spreads the steps evenly without falling in with any cycle.
+        steps = usable[(np.arange(min(_SAMPLED, len(usable))) * 0.618034 % 1 * len(usable)).astype(int)]
+        inputs = np.vstack([self._rows[1:, steps], features[:, steps]], dtype=np.float32)
+        return Sample(steps, inputs, (self._root_weight[steps] ** 2).astype(np.float32))
 
     def share_explained(self, fit: Fit, without: Fit) -> float:
         return float(-np.expm1(-2 * (fit.log_likelihood - without.log_likelihood) / self.samples))

@@ -1,7 +1,10 @@
 """What a child's model must offer to the additive family, and the result of fitting one."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.signals import Features, Signal
@@ -16,6 +19,15 @@ class Fit:
     """(features, outputs)"""
 
 
+class Sample(NamedTuple):
+    """A few steps that stand for all, in what they say of the child's weights."""
+
+    steps: NDArray[np.intp]
+    inputs: Features
+    """All that the child's model sees at them, as (width, steps)."""
+    weights: Features
+
+
 class Response(Protocol):
     """How one child responds to features (width, steps)."""
 
@@ -28,7 +40,10 @@ class Response(Protocol):
     @property
     def signal(self) -> Signal: ...
 
-    def fit(self, features: Features, guess: Fit | None) -> Fit: ...
+    def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
+        """To within `tolerance` nats of the best."""
+
+    def sample(self, features: Features, fit: Fit) -> Sample: ...
 
     def residuals(self, features: Features, fit: Fit) -> Features:
         """What is left unexplained (freedom, steps), uncorrelated and of unit variance."""

@@ -5,15 +5,26 @@ first few are tested in pools of steps, which costs a sixteenth as much for each
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from streamlearn.structure.ddin.responses import Sample
 from streamlearn.structure.ddin.score import ABOVE, Term
 from streamlearn.structure.signals import THRESHOLDS, Features, Signal, SmoothSignal, whitened
 
 _EXACT_DELAYS, _POOL = 12, 4
+_LEAST_NOVELTY = 0.02
+
+
+class Leftover(NamedTuple):
+    """What a child's parents leave."""
+
+    residuals: Features
+    novelty: Features
+    """The share of each feature's variance, at each delay, that the child's model lacks."""
 
 
 class Screen:
@@ -34,21 +45,40 @@ class Screen:
             self._pooled = np.vstack([whitened(_pool(view)) for _, view in views])
         far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
         self.delays = np.concatenate([np.arange(self._near), far_delays])
+        self._by_step = np.ascontiguousarray(self._exact.T)
+        self._probed = [delay for delay in (1, 4, 16) if delay <= 2 * max_delay]
+        self._between_probes = np.array(
+            [np.interp(self.delays, self._probed, probe) for probe in np.eye(len(self._probed))],
+            np.float32,
+        )
+
+    def novelty(self, sample: Sample) -> Features:
+        """In a control loop, a level says little that the switch's own past does not, yet that
+        little is decisive. It changes slowly with the delay, so a few delays stand for all."""
+        root = np.sqrt(sample.weights / (sample.weights.sum() + 1e-30))
+        known = whitened(sample.inputs * root) / max(len(root), 1) ** 0.5
+        left = []
+        for delay in self._probed:
+            seen = self._by_step.take(sample.steps - delay, axis=0, mode="clip") * root[:, None]
+            left.append(np.einsum("ij,ij->j", seen, seen) - ((known @ seen) ** 2).sum(axis=0))
+        novelty: Features = np.maximum(left, _LEAST_NOVELTY).T @ self._between_probes
+        return novelty
 
     def gains(
-        self, residuals: Features, first: int = 0, only: int | None = None
+        self, left: Leftover, first: int = 0, only: int | None = None
     ) -> NDArray[np.float32]:
         """The nats (views, delays) that each term would gain from step `first` on.
 
         With `only`, the other sources' views are skipped, and gain nothing.
         """
+        residuals = left.residuals
         rows = slice(None) if only is None else slice(*np.searchsorted(self._owners, [only, only + 1]))
         scores = np.zeros((len(self._exact), len(self.delays)), np.float32)
         scores[rows, : self._near] = _scores(self._exact[rows], residuals, range(self._near), first)
         if self._far:
             far = _scores(self._pooled[rows], _pool(residuals), self._far, first // _POOL)
             scores[rows, self._near :] = far
-        return np.add.reduceat(scores, self._firsts)
+        return np.add.reduceat(scores / left.novelty, self._firsts)
 
     def sharpened(self, residuals: Features, first: int, view: int, delay: int) -> int:
         """The best exact delay near one that was tested in a pool."""

@@ -70,7 +70,9 @@ class _Climber:
         structure = dict(start)
         for _ in range(_RANDOM_MOVES):
             child = generator.choice(list(structure))
-            moves = [move for move in self._moves(structure, child) if self._acyclic(structure, move)]
+            moves = [
+                move for move in self._moves(structure, child) if self._acyclic(structure, move)
+            ]
             if moves:
                 structure |= generator.choice(moves).families
         return structure
@@ -83,7 +85,9 @@ class _Climber:
             for move in ranked:
                 if best and move.gain <= best.gain:
                     break
-                if not (tabu and tabu & _altered(structure, move)) and self._acyclic(structure, move):
+                if not (tabu and tabu & _altered(structure, move)) and self._acyclic(
+                    structure, move
+                ):
                     best = move
         return best
 

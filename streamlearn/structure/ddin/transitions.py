@@ -7,65 +7,53 @@ before and after, and the total count of each move.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
 
 from streamlearn.compiled import kernel
 from streamlearn.hmm import inference
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.responses import Fit
+from streamlearn.structure.ddin.newton import maximise
+from streamlearn.structure.ddin.responses import Fit, Sample
 from streamlearn.structure.signals import Features, StateSignal, whitened
 
 _RIDGE, _BASE_RIDGE = 0.1, 0.01  # They keep a rule with no exceptions from infinite weights.
-_CURVATURE_ROWS = 300  # for each state
-_CONVERGED_NATS, _MOST_STEPS, _LONGEST_STEP = 0.1, 30, 5.0
+_SAMPLED = 250  # steps for each state
 
 
 class Transitions:
+    """Parameters are flat, by state moved to: its column of `base`, then of `weights`."""
+
     def __init__(self, signal: StateSignal) -> None:
         found, follows = signal.posterior, ~signal.starts
         self.signal = signal
+        self.outputs, self.freedom = len(found.moves), len(found.moves) - 1
+        self.samples = float(np.count_nonzero(signal.present))
         self._after = (found.smoothed * follows).astype(np.float32)
         self._before = (np.roll(found.smoothed, 1, axis=1) * follows).astype(np.float32)
         self._moves = found.moves
-        self.outputs, self.freedom = len(found.moves), len(found.moves) - 1
-        self.samples = float(np.count_nonzero(signal.present))
         self._pairs = np.triu_indices(self.outputs, 1)
 
-    def fit(self, features: Features, guess: Fit | None) -> Fit:
-        """Newton's method, keeping the curvature for as long as it predicts well."""
-        ridge = np.repeat([_BASE_RIDGE, _RIDGE], [self.outputs, len(features)])[:, None]
-        at = np.vstack([guess.base, guess.weights]) if guess else self._first_guess(len(features))
-        value, slope = self._objective(features, at, ridge)
-        factor, first_value = None, value
-        for _ in range(_MOST_STEPS):
-            fresh = factor is None
-            factor = factor or cho_factor(self._curvature(features, at, ridge), check_finite=False)
-            step = cho_solve(factor, slope.T.ravel(), check_finite=False).reshape(at.T.shape).T
-            promised = np.vdot(step, slope) / 2
-            if promised < _CONVERGED_NATS + (value - first_value) / 500:
-                value += promised
-                break
-            step *= min(1, _LONGEST_STEP / np.abs(step).max())
-            for _ in range(8 if fresh else 1):
-                new_value, new_slope = self._objective(features, at + step, ridge)
-                if new_value > value:
-                    break
-                step /= 3
-            gained = new_value - value
-            if gained > 0:
-                at, value, slope = at + step, new_value, new_slope
-            elif fresh:
-                break
-            if not 0.7 < gained / promised < 1.3:
-                factor = None
-        return Fit(float(value), at[: self.outputs], at[self.outputs :])
+    def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
+        guess = guess or self._first_guess(len(features))
+        ridge = np.tile([_BASE_RIDGE] * self.outputs + [_RIDGE] * len(features), self.outputs)
+        value, at = maximise(
+            partial(self._objective, features, ridge),
+            partial(self._curvature, features, ridge),
+            _flat(guess.base, guess.weights),
+            tolerance,
+        )
+        return Fit(value, *self._unflat(at))
 
     def residuals(self, features: Features, fit: Fit) -> Features:
         odds, pull = _odds(fit.base), _pull(features, fit.weights)[1]
         return whitened((self._after - pull * (odds.T @ (self._before / (odds @ pull))))[1:])
+
+    def sample(self, features: Features, fit: Fit) -> Sample:
+        steps, inputs, weights, chances = self._sample(features, fit.base, fit.weights)
+        return Sample(steps, inputs, weights * (1 - (chances**2).sum(axis=0)))
 
     def share_explained(self, fit: Fit, without: Fit) -> float:
         return 1 - fit.log_likelihood / min(without.log_likelihood, -1e-9)
@@ -75,51 +63,66 @@ class Transitions:
         process = self.signal.fit
         stay, enter, _ = process.hmm.likelihoods(process.data.only(process.modelled))
         pull = np.ascontiguousarray(_pull(features, fit.weights)[1].T, np.float64)
-        odds = _odds(fit.base).astype(np.float64)
+        odds = np.ascontiguousarray(_odds(fit.base), np.float64)
         found = inference.smooth(process.hmm.shares, odds, stay, enter, self.signal.starts, pull)
         return Transitions(replace(self.signal, posterior=found))
 
-    def _first_guess(self, width: int) -> Floats:
+    def _first_guess(self, width: int) -> Fit:
         base = np.log(self._moves + 0.1)
-        return np.vstack([base - base.mean(axis=1, keepdims=True), np.zeros((width, self.outputs))])
+        return Fit(0.0, base - base.mean(axis=1, keepdims=True), np.zeros((width, self.outputs)))
 
-    def _objective(self, features: Features, at: Floats, ridge: Floats) -> tuple[float, Floats]:
+    def _unflat(self, at: Floats) -> tuple[Floats, Floats]:
+        table = at.reshape(self.outputs, -1).T
+        return table[: self.outputs], table[self.outputs :]
+
+    def _objective(self, features: Features, ridge: Floats, at: Floats) -> tuple[float, Floats]:
         """The expected log-likelihood under the ridge, and its gradient."""
-        odds = _odds(at[: self.outputs])
-        shift, pull = _pull(features, at[self.outputs :])
+        base, weights = self._unflat(at)
+        odds, (shift, pull) = _odds(base), _pull(features, weights)
         total = odds @ pull
         share = self._before / total
-        by_step = (self._after * shift - self._before * np.log(total)).sum(axis=0)
-        value = np.vdot(self._moves, np.log(odds)) + by_step.sum(dtype=np.float64)
+        by_step = _weighed(self._after, shift, self._before, np.log(total, out=total))
         residuals = self._after - pull * (odds.T @ share)
-        slope = np.vstack([self._moves - odds * (share @ pull.T), features @ residuals.T])
-        return float(value - np.sum(ridge * at**2) / 2), slope - ridge * at
+        slope = _flat(self._moves - odds * (share @ pull.T), features @ residuals.T)
+        value = np.vdot(self._moves, np.log(odds)) + by_step - ridge @ at**2 / 2
+        return float(value), slope - ridge * at
 
-    def _curvature_rows(self, features: Features, at: Floats) -> tuple[Features, Features]:
-        """A weighted sample of (state before, step), drawn where a move is most in doubt."""
-        odds, pull = _odds(at[: self.outputs]), _pull(features, at[self.outputs :])[1]
+    def _sample(
+        self, features: Features, base: Floats, weights: Floats
+    ) -> tuple[NDArray[np.intp], Features, Features, Features]:
+        """Steps drawn where a move is most in doubt: their inputs, weights and chances of moves."""
+        odds, pull = _odds(base), _pull(features, weights)[1]
         leaving = 1 - odds.diagonal()[:, None] * pull / (odds @ pull)
         doubt = self._before * (leaving * (1.05 - leaving) + 1e-6)
-        doubt *= _CURVATURE_ROWS / (doubt.sum(axis=1, keepdims=True) + 1e-9)
-        states, steps, weights = _systematic_sample(doubt, self._before)
-        dummies = np.eye(self.outputs, dtype=np.float32)[:, states]
-        return np.vstack([dummies, features.take(steps, axis=1)]), weights
+        doubt *= _SAMPLED / (doubt.sum(axis=1, keepdims=True) + 1e-9)
+        states, steps, made_up = _systematic_sample(doubt, self._before)
+        dummies = np.eye(self.outputs, dtype=np.float32).take(states, axis=1)
+        chances = odds.T.take(states, axis=1) * pull.take(steps, axis=1)
+        inputs = np.vstack([dummies, features.take(steps, axis=1)])
+        return steps, inputs, made_up, chances / chances.sum(axis=0)
 
-    def _curvature(self, features: Features, at: Floats, ridge: Floats) -> Floats:
-        """The negative Hessian, ordered by state moved to, then by row of `at`."""
-        inputs, weights = self._curvature_rows(features, at)
-        chances = _pull(inputs, at)[1]
-        chances /= chances.sum(axis=0)
-        one, other = self._pairs
+    def _curvature(self, features: Features, ridge: Floats, at: Floats) -> Floats:
+        """The negative Hessian, summed by pairs of rival states so that nothing cancels."""
+        _, inputs, weights, chances = self._sample(features, *self._unflat(at))
+        (one, other), states, width = self._pairs, self.outputs, len(inputs)
         rivalry = weights * chances[one] * chances[other]
-        width, states = at.shape
+        rivalry[rivalry < 1e-12] = 0  # Denormal numbers are slow.
         grams = (rivalry[:, None] * inputs).reshape(-1, inputs.shape[1]) @ inputs.T
         blocks = np.zeros((states, states, width, width))
         blocks[one, other] = blocks[other, one] = -grams.reshape(-1, width, width)
-        diagonal = np.arange(states)
-        own = -blocks.sum(axis=1)
-        blocks[diagonal, diagonal] = own + (ridge + 1e-5 * own) * np.eye(width)
-        return blocks.transpose(0, 2, 1, 3).reshape(at.size, at.size)
+        blocks[range(states), range(states)] = -blocks.sum(axis=1)
+        curvature = blocks.transpose(0, 2, 1, 3).reshape(len(at), len(at))
+        np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-4) + ridge)
+        return curvature
+
+
+@kernel
+def _weighed(after: Features, shift: Features, before: Features, log_total: Features) -> float:
+    total = 0.0
+    for state in range(after.shape[0]):
+        for t in range(after.shape[1]):
+            total += after[state, t] * shift[state, t] - before[state, t] * log_total[state, t]
+    return total
 
 
 @kernel
@@ -127,7 +130,7 @@ def _systematic_sample(
     chances: Features, weights: Features
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], Features]:
     """Rows and columns drawn with their `chances`, and their `weights` made up for that."""
-    most = len(chances) * (_CURVATURE_ROWS + 2)
+    most = len(chances) * (_SAMPLED + 2)
     rows, columns = np.empty(most, np.intp), np.empty(most, np.intp)
     made_up, drawn, owed = np.empty(most, np.float32), 0, 0.5
     for row in range(chances.shape[0]):
@@ -139,6 +142,10 @@ def _systematic_sample(
                 made_up[drawn] = weights[row, column] / chance
                 drawn, owed = drawn + 1, owed - 1
     return rows[:drawn], columns[:drawn], made_up[:drawn]
+
+
+def _flat(base: Floats, weights: NDArray[np.floating]) -> Floats:
+    return np.concatenate([base, weights]).T.ravel()
 
 
 def _odds(base: Floats) -> Features:

@@ -1,0 +1,5 @@
+"""The paper's family model: a full table over each parent's states at every delay up to alpha."""
+
+from streamlearn.structure.ddin.tables.network import TableNetwork, learn_tables
+
+__all__ = ["TableNetwork", "learn_tables"]

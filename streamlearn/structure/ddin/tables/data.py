@@ -1,0 +1,58 @@
+"""The complete data that the paper's search works on: one state for each signal at each step."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from streamlearn.structure.bins import Codes
+from streamlearn.structure.ddin.tables.rows import Keys, Lagged, key_part
+from streamlearn.structure.signals import Signal, SmoothSignal, StateSignal
+
+_BINS = 3
+
+
+class CompleteData:
+    """A hidden state is its likeliest value, and a smooth signal is its quantile bin.
+
+    A signal keeps its number in `signals`. The paper's HMMs have no place for a sensor's wandering
+    within a state, so those signals are left out of `states`.
+    """
+
+    def __init__(self, signals: Sequence[Signal], alpha: int) -> None:
+        self.signals, self.alpha = signals, alpha
+        self.states: dict[int, Codes] = {}
+        self.sizes: dict[int, int] = {}
+        for index, signal in enumerate(signals):
+            if isinstance(signal, StateSignal):
+                self.states[index], self.sizes[index] = signal.path, signal.fit.hmm.states
+            elif not wanders(signal):
+                self.states[index] = _bins(signal)
+                self.sizes[index] = int(self.states[index].max()) + 1
+        steps = np.arange(len(signals[0].starts) if signals else 0)
+        starts = signals[0].starts if signals else False
+        self.into_run = steps - np.maximum.accumulate(np.where(starts, steps, 0))
+        self.as_parent = {
+            source: self.keys(Lagged(source, delay) for delay in range(alpha + 1))
+            for source in self.states
+        }
+
+    def keys(self, columns: Iterable[Lagged]) -> Keys:
+        """Each step's row in a table with these columns."""
+        keys = np.zeros(len(self.into_run), np.uint64)
+        for column in columns:
+            earlier = np.roll(self.states[column.source], column.delay)
+            keys += key_part(column, np.where(self.into_run >= column.delay, earlier, -1))
+        return keys
+
+
+def wanders(signal: SmoothSignal) -> bool:
+    """Whether it is a reading less the level of its process's state."""
+    return signal.unit != 1
+
+
+def _bins(signal: SmoothSignal) -> Codes:
+    """Numbered from 0. Ties can leave a bin empty, and then it has no number."""
+    cuts = np.quantile(signal.values[signal.present], np.arange(1, _BINS) / _BINS)
+    halves = (np.searchsorted(cuts, signal.filled, side) for side in ("left", "right"))
+    bins = max(halves, key=lambda found: len(np.unique(found)))
+    return np.unique(bins, return_inverse=True)[1]
