@@ -17,6 +17,14 @@ class BrokerError(StreamlearnError):
     """The broker cannot be reached, or refused us."""
 
 
+class QuestionError(StreamlearnError):
+    """A question names something unknown, or asks for what the data cannot say."""
+
+
+class NotReadyError(StreamlearnError):
+    """The service cannot answer yet, or just now. The same question may work later."""
+
+
 class MissingExtraError(StreamlearnError):
     """A feature needs an optional dependency that is not installed."""
 
