@@ -1,6 +1,7 @@
 """Stable state labels: after a refit, a state that was seen before gets its old label back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -55,6 +56,19 @@ class Labels:
         pairs = zip(*linear_sum_assignment(np.minimum(costs, _SAME_STATE)), strict=True)
         old = {state: known[k] for state, k in pairs if costs[state, k] < _SAME_STATE}
         return [old.get(state) or self._issue() for state in range(len(states))]
+
+    def snapshot(self) -> dict[str, Any]:
+        known = [
+            [label, [[name, look.typical, look.spread] for name, look in looks.items()]]
+            for label, looks in self._known.items()
+        ]
+        return {"known": known, "issued": self._issued}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        self._issued = saved["issued"]
+        self._known = {
+            label: {name: _Look(*look) for name, *look in looks} for label, looks in saved["known"]
+        }
 
     def _issue(self) -> str:
         self._issued += 1

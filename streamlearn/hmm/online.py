@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from copy import deepcopy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from river import base
@@ -133,6 +133,31 @@ class OnlineHMM(base.Estimator):
             raise InputError(f"there is no model yet; learn at least {BLOCK} steps first")
         return self._em.foresee(deepcopy(self._recent).rows(window_of(X)), start=True)[1]
 
+    def snapshot(self) -> dict[str, Any]:
+        """All that it has learned, as dicts, lists, scalars and copies of arrays."""
+        return {
+            "parameters": [self.n_states, self.forgetting],
+            "recent": self._recent.snapshot(),
+            "refits": self._refits.snapshot(),
+            "labeller": self._labeller.snapshot(),
+            "em": self._em and self._em.snapshot(),
+            "trend": self._trend and self._trend.snapshot(),
+            "labels": list(self._labels),
+            "after_gap": self._after_gap,
+        }
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """A model that carries on as the one whose `snapshot` this is would have."""
+        model = cls(*saved["parameters"])
+        model._recent.restore(saved["recent"])
+        model._refits.restore(saved["refits"])
+        model._labeller.restore(saved["labeller"])
+        model._em = saved["em"] and OnlineEm.restore(saved["em"], model.forgetting)
+        model._trend = saved["trend"] and Trend.restore(saved["trend"], model.forgetting)
+        model._labels, model._after_gap = list(saved["labels"]), saved["after_gap"]
+        return model
+
     def _learn(self, rows: Floats | list[list[float]]) -> None:
         """Learn rows that lie within one block."""
         recent, refits = self._recent, self._refits
@@ -160,7 +185,7 @@ class OnlineHMM(base.Estimator):
             self._labeller.remember(self._labels, self._em.hmm, self._em.sensors)
         window, starts = self._recent.window(step)
         fit = fit_process(window, starts, self.n_states)
-        self._em = OnlineEm(fit, window, self.forgetting)
+        self._em = OnlineEm.after(fit, window, self.forgetting)
         before, self._described = set(self._labels), (-1, [])
         if fit.hmm.states == 1 and fit.smooth.any():
             self._labels = []

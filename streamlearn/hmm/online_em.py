@@ -6,6 +6,8 @@ later readings still correct what was believed of earlier ones.
 """
 
 import math
+from copy import deepcopy
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +15,10 @@ from numpy.typing import NDArray
 from streamlearn.compiled import kernel
 from streamlearn.history import Window
 from streamlearn.hmm import emissions, inference
-from streamlearn.hmm.encoding import encode, nothing_carried
+from streamlearn.hmm.encoding import encode, nothing_carried, tabulate
 from streamlearn.hmm.model import Hmm, maximise_transition, most_memory
 from streamlearn.hmm.process import ProcessFit
-from streamlearn.hmm.sensors import Floats
+from streamlearn.hmm.sensors import Floats, Sensor
 
 _STEPS_BETWEEN_UPDATES = 8
 
@@ -24,23 +26,46 @@ _STEPS_BETWEEN_UPDATES = 8
 class OnlineEm:
     """Carries a batch fit on from the last step of its window."""
 
-    def __init__(self, fit: ProcessFit, window: Window, forgetting: float) -> None:
+    def __init__(
+        self, sensors: list[Sensor], arrays: dict[str, NDArray[Any]], forgetting: float
+    ) -> None:
+        self._sensors, self._arrays = sensors, arrays
+        self._modelled, self._carried = arrays["modelled"], arrays["carried"]
+        self.filtered, self._statistics = arrays["filtered"], arrays["statistics"]
+        self._transition, self._emission = arrays["transition"], arrays["emission"]
+        self.sensors = [sensors[s] for s in self._modelled]
+        # Sensors outside the model are still encoded, to notice a constant one come to life.
+        self._all, self._table = tabulate(sensors), tabulate(self.sensors)
+        self._kept, self._most_memory = 1 - forgetting, most_memory(len(self.filtered))
+
+    @classmethod
+    def after(cls, fit: ProcessFit, window: Window, forgetting: float) -> Self:
         data, hmm, found = fit.data.only(fit.modelled), fit.hmm, fit.posterior
         totals = emissions.accumulate(
             data.table, data.values, data.previous, hmm.emission, found.smoothed, found.stayed
         )
         statistics = np.concatenate([found.moves.ravel(), totals.ravel()])
         statistics /= max(1.0, forgetting * len(data.starts))
-        self.sensors = fit.modelled_sensors
-        self.filtered = found.filtered[:, -1].copy()
-        self._statistics = np.tile(statistics, (hmm.states, 1))
-        self._transition, self._emission = hmm.transition.copy(), hmm.emission.copy()
-        self._kept, self._most_memory = 1 - forgetting, most_memory(hmm.states)
-        # Sensors outside the model are still encoded, to notice a constant one come to life.
-        self._all, self._table = fit.data.table, data.table
-        self._modelled = np.flatnonzero(fit.modelled)
-        self._carried = nothing_carried(len(window))
-        encode(self._all, np.array([c.values for c in window]), data.starts, self._carried)
+        carried = nothing_carried(len(window))
+        encode(fit.data.table, np.array([c.values for c in window]), data.starts, carried)
+        arrays: dict[str, NDArray[Any]] = {
+            "modelled": np.flatnonzero(fit.modelled),
+            "carried": carried,
+            "filtered": found.filtered[:, -1].copy(),
+            "statistics": np.tile(statistics, (hmm.states, 1)),
+            "transition": hmm.transition.copy(),
+            "emission": hmm.emission.copy(),
+        }
+        return cls(fit.sensors, arrays, forgetting)
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"sensors": [s.snapshot() for s in self._sensors], "arrays": deepcopy(self._arrays)}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any], forgetting: float) -> Self:
+        return cls(
+            list(map(Sensor.restore, saved["sensors"])), deepcopy(saved["arrays"]), forgetting
+        )
 
     def learn(
         self, raw: Floats, starts: NDArray[np.bool_], first: int, last: int, listen_from: int

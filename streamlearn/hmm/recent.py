@@ -1,7 +1,7 @@
 """A process's latest steps, kept so that its model can be fitted afresh."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +80,7 @@ class Recent:
 
     def enough(self, until: int) -> bool:
         """Whether there are readings enough to fit a model to."""
-        return np.count_nonzero(~np.isnan(self.raw[:until]).all(axis=1)) >= BLOCK // 2
+        return bool(np.count_nonzero(~np.isnan(self.raw[:until]).all(axis=1)) >= BLOCK // 2)
 
     def window(self, until: int) -> tuple[Window, NDArray[np.bool_]]:
         """The steps before `until` that are still held, and their run starts."""
@@ -90,6 +90,23 @@ class Recent:
             for name, s in self.sensors.items()
         )
         return window, self.starts[slots]
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "raw": self.raw[: self.steps].copy(),
+            "starts": np.flatnonzero(self.starts),
+            "sensors": list(self.sensors),
+            "kinds": list(self._kinds),
+            "words": [list(words) for words in self._words],
+        }
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        for name, kind in zip(saved["sensors"], saved["kinds"], strict=True):
+            self._index(name, kind)
+        self._words = [{word: code for code, word in enumerate(words)} for words in saved["words"]]
+        self.steps = saved["steps"]
+        self.raw[: self.steps], self.starts[saved["starts"]] = saved["raw"], True
 
     def _code(self, sensor: int, word: str) -> int:
         words = self._words[sensor]

@@ -1,5 +1,7 @@
 """When an online model is fitted afresh. Online EM refines states, but cannot add or drop one."""
 
+from typing import Any
+
 from river import drift
 
 from streamlearn.hmm.recent import BLOCK, CAPACITY
@@ -11,14 +13,17 @@ class Refits:
         """In nats, summed over the current block."""
         self.listens_from = 0
         """The step from which a new sensor or category value is cause for a refit at once."""
-        self._last, self._patience = 0, BLOCK
-        self._detector, self._drifted = _detector(), False
+        self._last, self._patience, self._drifted = 0, BLOCK, False
+        self._watch([])
 
     def due(self, step: int) -> bool:
         """Call at the end of each block."""
-        self._detector.update(self.misfit / BLOCK)
+        self._misfits.append(self.misfit / BLOCK)
+        self._detector.update(self._misfits[-1])
         self.misfit = 0.0
         self._drifted |= self._detector.drift_detected
+        if len(self._misfits) == 2 * CAPACITY // BLOCK:
+            self._watch(self._misfits[CAPACITY // BLOCK :])
         doubled = step <= CAPACITY and step.bit_count() == 1
         return doubled or not self._last or (self._drifted and step >= self._last + self._patience)
 
@@ -27,11 +32,20 @@ class Refits:
         rested = step - self._last > 2 * self._patience
         self._patience = BLOCK if fruitful and rested else min(2 * self._patience, CAPACITY // 2)
         self._last, self.listens_from = step, step + self._patience // BLOCK
-        self._detector, self._drifted, self.misfit = _detector(), False, 0.0
+        self._drifted, self.misfit = False, 0.0
+        self._watch([])
 
+    def snapshot(self) -> list[Any]:
+        timing = self.listens_from, self._last, self._patience, self._drifted
+        return [list(self._misfits), self.misfit, *timing]
 
-def _detector() -> drift.PageHinkley:
-    detector = drift.PageHinkley(min_instances=1, delta=0.25, threshold=2.0, mode="up")
-    for _ in range(16):  # A model that fits has no misfit: that is the level to drift from.
-        detector.update(0.0)
-    return detector
+    def restore(self, saved: list[Any]) -> None:
+        misfits, self.misfit, self.listens_from, self._last, self._patience, self._drifted = saved
+        self._watch(list(misfits))
+
+    def _watch(self, misfits: list[float]) -> None:
+        """Start a detector on `misfits`. They are kept, as river cannot save one but by pickle."""
+        self._misfits = misfits
+        self._detector = drift.PageHinkley(min_instances=1, delta=0.25, threshold=2.0, mode="up")
+        for misfit in [0.0] * 16 + misfits:  # A model that fits has none: the level to drift from.
+            self._detector.update(misfit)

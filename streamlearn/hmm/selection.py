@@ -166,7 +166,7 @@ def _observed(data: Observations) -> Fitted | None:
     if data.numeric.any():
         return None
     whole = ~np.isnan(data.values).any(axis=0)
-    keys = np.zeros(len(whole), np.int64)
+    keys = np.zeros(len(data.starts), np.int64)
     for values, size in zip(np.nan_to_num(data.values), data.table[:, SIZE], strict=True):
         keys = keys * int(size) + values.astype(np.int64)
     patterns, counts = np.unique(keys[whole], return_counts=True)

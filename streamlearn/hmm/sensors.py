@@ -1,7 +1,9 @@
 """What kind of thing a sensor measures, judged from a window of its readings."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -40,6 +42,13 @@ class Sensor:
     @property
     def constant(self) -> bool:
         return len(self.levels) == 1
+
+    def snapshot(self) -> dict[str, Any]:
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in vars(self).items()}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        return msgspec.convert(saved, cls)
 
     def number(self, standardised: float) -> float:
         """A standardised number in the sensor's own unit."""
@@ -142,7 +151,7 @@ def _counts_up(values: Floats) -> bool:
 def _rises(values: Floats, starts: NDArray[np.bool_]) -> Floats:
     steps = np.flatnonzero(~np.isnan(values))
     rises = np.diff(values[steps]) / np.diff(steps)
-    return rises[(rises >= 0) & (np.diff(np.cumsum(starts)[steps]) == 0)]
+    return np.asarray(rises[(rises >= 0) & (np.diff(np.cumsum(starts)[steps]) == 0)])
 
 
 def _number(

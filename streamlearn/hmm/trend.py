@@ -3,7 +3,7 @@
 import math
 from itertools import product
 from statistics import NormalDist
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from river import stats
@@ -50,6 +50,14 @@ class _Bands:
         below, not_above = (_normal_below((edge - now) / noise) for edge in self._thresholds())
         return below, not_above - below, 1 - not_above
 
+    def snapshot(self) -> list[Any]:
+        return [self.now.get(), self._jitter.get(), self.band, self._centre, self._spread]
+
+    def restore(self, saved: list[Any]) -> None:
+        now, jitter, self.band, self._centre, self._spread = saved
+        self.now.update(now)  # A running mean starts at its first value.
+        self._jitter.update(jitter)
+
     def _thresholds(self) -> tuple[float, float]:
         low = _EDGE + (-_HYSTERESIS if self.band == 0 else _HYSTERESIS)
         high = _EDGE + (-_HYSTERESIS if self.band == 2 else _HYSTERESIS)
@@ -95,6 +103,31 @@ class Trend:
             self._slopes.update(self._slope.now.get())
             if self._levels.n % _NUMBERS_BETWEEN_EDGES == 0:
                 self._place_edges()
+
+    def snapshot(self) -> dict[str, Any]:
+        spreads = self._levels, self._slopes, *self._earlier
+        return {
+            "sensor": self.sensor.snapshot(),
+            "column": self.column,
+            "bands": [self._level.snapshot(), self._slope.snapshot()],
+            "spreads": [[spread.n, spread.mean.get(), spread.get()] for spread in spreads],
+            "latest": [self._last, self._count],
+            "visits": list(self._visits),
+        }
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any], forgetting: float) -> Self:
+        trend = cls(Sensor.restore(saved["sensor"]), saved["column"], forgetting)
+        for bands, kept in zip((trend._level, trend._slope), saved["bands"], strict=True):
+            bands.restore(kept)
+        spreads = trend._levels, trend._slopes, *trend._earlier
+        for spread, (count, mean, variance) in zip(spreads, saved["spreads"], strict=True):
+            deviation = math.sqrt(variance * (count - 1) / count) if count else 0.0
+            for side in (-1, 1) if count else ():  # Two points can have any mean and variance.
+                spread.update(mean + side * deviation, count / 2)
+        trend._last, trend._count = saved["latest"]
+        trend._visits = list(saved["visits"])
+        return trend
 
     def _place_edges(self) -> None:
         """From this span of readings and the one before, so that older ones are forgotten."""
