@@ -1,6 +1,5 @@
 """Reads settings. A flag beats an environment variable, which beats the config file."""
 
-import dataclasses
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ import yaml
 from yaml.parser import ParserError
 
 from streamlearn.config.converting import convert
+from streamlearn.config.credentials import with_credentials
 from streamlearn.config.section import Section
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
@@ -45,7 +45,7 @@ def load_settings(
     for name, override in overrides.items():
         if override is not None:
             settings = _apply(settings, {name: override}, "")
-    return _with_credentials(settings, environ)
+    return with_credentials(settings, environ)
 
 
 def load_yaml(path: Path, type: type[T]) -> T:
@@ -57,17 +57,6 @@ def _apply(settings: Settings, written: Mapping[str, object], origin: str) -> Se
     explicit = {k: v for k, v in written.items() if not (k in _MAY_BE_AUTO and v == "auto")}
     given = convert(explicit, Settings, origin)
     return msgspec.structs.replace(settings, **{name: getattr(given, name) for name in written})
-
-
-def _with_credentials(settings: Settings, environ: Mapping[str, str]) -> Settings:
-    broker = dataclasses.replace(
-        settings.broker,
-        username=settings.broker.username or environ.get("STREAMLEARN_USERNAME") or None,
-        password=settings.broker.password or environ.get("STREAMLEARN_PASSWORD") or None,
-    )
-    if broker.password and not broker.username:
-        raise ConfigError("The broker's password needs a user name. Set STREAMLEARN_USERNAME.")
-    return msgspec.structs.replace(settings, broker=broker)
 
 
 def _read_yaml(path: Path) -> object:

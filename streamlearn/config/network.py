@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
-_PORTS = {"mqtt": 1883, "tcp": 1883, "mqtts": 8883, "ssl": 8883}
+_PORTS = {"mqtt": 1883, "tcp": 1883, "mqtts": 8883, "ssl": 8883, "ws": 80, "wss": 443}
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,15 @@ class Address:
 
 
 @dataclass(frozen=True)
+class Certificates:
+    """The paths of PEM files. With no `ca_file`, the system's authorities are trusted."""
+
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+
+
+@dataclass(frozen=True)
 class Broker:
     """Where a broker is, and who we are to it. Its text and its errors leave out who we are."""
 
@@ -24,6 +33,8 @@ class Broker:
     tls: bool = False
     username: str | None = field(default=None, repr=False)
     password: str | None = field(default=None, repr=False)
+    websocket_path: str | None = None
+    certificates: Certificates = Certificates()
     try_mqtt5: bool = True
     """False for the demo's own broker, which would leave the attempt to time out."""
 
@@ -33,24 +44,30 @@ class Broker:
         try:
             url = urlsplit(text if "://" in text else f"mqtt://{text}")
             address = Address(url.hostname or "", url.port or _PORTS[url.scheme])
-            if url.scheme not in _PORTS or url.path.strip("/") or url.query or url.fragment:
+            path = (url.path or "/mqtt") if url.scheme in ("ws", "wss") else None
+            # An @ in the path means that a slash in the password has cut the URL short.
+            stray = "@" in path if path else url.path.strip("/")
+            if url.scheme not in _PORTS or stray or url.query or url.fragment:
                 raise ValueError
             if not address.host.encode("idna"):
                 raise ValueError
         except (ValueError, KeyError):
             raise ValueError(
-                "this is no broker URL; write mqtt://HOST:PORT or mqtts://HOST:PORT, with "
-                "USER:PASSWORD@ before the host if need be (percent-encode any / ? # in those)"
+                "this is no broker URL; write mqtt://HOST:PORT, mqtts://HOST:PORT or "
+                "wss://HOST:PORT/PATH, with USER:PASSWORD@ before the host if need be "
+                "(percent-encode any / ? # in those)"
             ) from None
         return cls(
             address,
-            tls=url.scheme in ("mqtts", "ssl"),
+            tls=url.scheme in ("mqtts", "ssl", "wss"),
             username=unquote(url.username) if url.username else None,
             password=unquote(url.password) if url.password else None,
+            websocket_path=path,
         )
 
     def __str__(self) -> str:
-        return f"{'mqtts' if self.tls else 'mqtt'}://{self.address}"
+        scheme = ("ws" if self.websocket_path else "mqtt") + ("s" if self.tls else "")
+        return f"{scheme}://{self.address}{self.websocket_path or ''}"
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,7 @@ class Http:
     address: Address | None = Address("127.0.0.1", 8765)
     any_port: bool = True
     """Whether another port will do when that one is taken."""
+    token: str | None = field(default=None, repr=False)
 
     @classmethod
     def parse(cls, written: object) -> Self:

@@ -222,6 +222,8 @@ home-assistant:
         ]
       skip: housekeeping
       marks_root: true
+    - topics: "~/sensor/streamlearn_*/+"  # Our own states, coming back
+      skip: housekeeping
     - topics: "~/automation|script|scene|update|button|event|camera|image|calendar|todo|tts/+/+"
       skip: housekeeping
     - topics: "~/{domain}/{entity}/{attribute}"

@@ -13,6 +13,7 @@ class Topics:
     def __init__(self, prefix: str) -> None:
         self.graph = f"{prefix}/graph"
         self.changes = f"{prefix}/graph/changes"
+        self.alerts = f"{prefix}/alerts"
         self.status = f"{prefix}/status"
         self.states = f"{prefix}/state/#"
 
