@@ -1,74 +1,118 @@
 """The additive network, completed so that it is a distribution by itself.
 
-The graph's same-step links come from CBL, and its drivers are read off other processes' surprises,
-future ones included. Neither can be sampled from. So the drivers' terms are taken out, and one
-search over all children puts in terms at delay 0, which stand for both.
+The graph's same-step links come from CBL, which gives them no parameters. So one search over all
+children puts in terms at delay 0, along the graph's edges and within each process. Drivers are left
+out: they are read off other processes' surprises, future ones included, so cannot be sampled.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 
-from streamlearn.history import History
-from streamlearn.structure.calendar import calendar, seasons
-from streamlearn.structure.ddin.additive import AdditiveFamily
+import numpy as np
+
+from streamlearn.config.learning import Ddin
+from streamlearn.graph import Edge
+from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.candidates import Candidates
-from streamlearn.structure.ddin.network import Network
-from streamlearn.structure.ddin.score import CachedFamily, Parents, Term
+from streamlearn.structure.ddin.readings import Readings
+from streamlearn.structure.ddin.responses import Fit
+from streamlearn.structure.ddin.score import CHANGE, LEVEL, CachedFamily, Parents, Term
 from streamlearn.structure.ddin.search import search
 from streamlearn.structure.ddin.tables.data import wanders
-from streamlearn.structure.signals import Signal, SmoothSignal
+from streamlearn.structure.ddin.transitions import Transitions
+from streamlearn.structure.signals import Background, Features, StateSignal, whitened
 
-
-def completed(network: Network, history: History) -> list[tuple[AdditiveFamily, Parents]]:
-    """Each child's family and parents. The network itself is left as it is."""
-    signals, step_s = network.candidates.signals, history.step_s
-    delays = network.candidates.max_delay, seasons(len(history.times), step_s)
-    candidates = Candidates(signals, [calendar(history.times, step_s)], *delays)
-    families, start = [], {}
-    for old, parents in zip(network.families, network.parents, strict=True):
-        families.append(
-            replace(old, candidates=candidates, scope=replace(old.scope, least_delay=0))
-        )
-        start[old.child] = frozenset(t for t in parents if t.source < len(candidates.sources))
-        if start[old.child] == parents:
-            families[-1].start_from(parents, old.fit(parents))
-    ordered = {family.child: CachedFamily(_Ordered(family, signals)) for family in families}
-    found = search(ordered, start, families[0].settings)
-    return [(_refreshed(family, found[family.child]), found[family.child]) for family in families]
-
-
-def _refreshed(family: AdditiveFamily, parents: Parents) -> AdditiveFamily:
-    fit = family.fit(parents)
-    fresh = replace(family, response=family.response.refreshed(family.features(parents), fit))
-    fresh.start_from(parents, fit)
-    return fresh
+_TOLERANCE_NATS, _CHOICE_NATS = 0.05, 5.0
+_MOST_SAME_STEP, _PROPOSED, _PROMISING = 4, 2, 0.3
 
 
 @dataclass(frozen=True)
-class _Ordered:
-    """A family for which the signals of its own process, too, come before or after it in a step."""
+class Completed:
+    """One child's model."""
 
-    family: AdditiveFamily
-    signals: Sequence[Signal]
+    base: Floats
+    weights: dict[Term, Floats]
+    """Of the terms that still held at the end of the history."""
+    shift: Floats
+    """(outputs, steps): the sum of all its terms, over the history."""
+
+
+def completed(
+    candidates: Candidates, parents: Sequence[Parents], edges: Iterable[Edge]
+) -> list[Completed]:
+    """For each signal. One process acts on another only along an edge of the graph."""
+    links = {(signal.process, signal.process) for signal in candidates.signals}
+    for edge in edges:
+        links |= {(edge.source, edge.target)}
+        links |= set() if edge.directed else {(edge.target, edge.source)}
+    families = [_SameStep(candidates, child, terms, links) for child, terms in enumerate(parents)]
+    cached = {child: CachedFamily(family) for child, family in enumerate(families)}
+    found = search(cached, dict.fromkeys(cached, frozenset()), Ddin())
+    return [family.completed(found[child]) for child, family in enumerate(families)]
+
+
+class _SameStep:
+    """A family whose parents are same-step terms, beside the delayed ones that it keeps."""
+
+    def __init__(
+        self, candidates: Candidates, child: int, learned: Parents, links: set[tuple[str, str]]
+    ) -> None:
+        signals, signal = candidates.signals, candidates.signals[child]
+        self._features_of = candidates.features
+        self._response = (
+            Transitions(signal) if isinstance(signal, StateSignal) else Readings(signal)
+        )
+        linked = [
+            s for s, source in enumerate(signals) if (source.process, signal.process) in links
+        ]
+        clocks = [
+            s
+            for s, source in enumerate(candidates.sources)
+            if isinstance(source, Background) and source.only is None
+        ]
+        self._kept = frozenset(
+            t for t in learned if t.source in clocks or (t.source in linked and t.delay)
+        )
+        # A wandering is known only once its state is, so all wanderings come last in a step.
+        sources = [s for s in linked if s != child and (wanders(signal) or not wanders(signals[s]))]
+        self._open = {Term(source, 0, view) for source in sources for view in (LEVEL, CHANGE)}
+        self._fit = cache(self._fitted)
 
     def score(self, parents: Parents) -> float:
-        return self.family.score(parents)
+        return self._fit(parents).log_likelihood - sum(map(self._price, parents))
 
-    def proposals(self, parents: Parents) -> Iterable[Parents]:
-        return self.family.proposals(parents)
-
-    def orders(self, term: Term) -> bool:
-        return term.delay == 0 and term.source < len(self.signals)
+    def proposals(self, parents: Parents) -> Iterator[Parents]:
+        """The terms that go best with what is left unexplained."""
+        left, promise = self._response.residuals(self._features(parents), self._fit(parents)), {}
+        for term in sorted(self._open - parents):
+            gain = np.sum((whitened(self._features_of([term])) @ left.T) ** 2) / (2 * left.shape[1])
+            if gain > _PROMISING * self._price(term):
+                promise[term] = gain
+        return (parents | {t} for t in sorted(promise, key=lambda t: -promise[t])[:_PROPOSED])
 
     def allows(self, parents: Parents) -> bool:
-        # A wandering is known only once its state is, so all wanderings come last in a step.
-        last = self._wanders(self.family.child)
-        return self.family.allows(parents) and all(
-            term.view in self.signals[term.source].views
-            and (last or not self._wanders(term.source))
-            for term in filter(self.orders, parents)
-        )
+        return parents <= self._open and len(parents) <= _MOST_SAME_STEP
 
-    def _wanders(self, source: int) -> bool:
-        signal = self.signals[source]
-        return isinstance(signal, SmoothSignal) and wanders(signal)
+    def orders(self, term: Term) -> bool:
+        return True
+
+    def completed(self, parents: Parents) -> Completed:
+        fit, terms = self._fit(parents), sorted(self._kept | parents)
+        blocks = np.split(fit.weights, np.cumsum([*map(self._width, terms)], dtype=int))
+        weights = {term: own for term, own in zip(terms, blocks, strict=False) if term.current}
+        return Completed(fit.base, weights, fit.weights.T @ self._features(parents))
+
+    def _features(self, parents: Parents) -> Features:
+        return self._features_of(sorted(self._kept | parents))
+
+    def _fitted(self, parents: Parents) -> Fit:
+        return self._response.fit(self._features(parents), None, _TOLERANCE_NATS)
+
+    def _width(self, term: Term) -> int:
+        return len(self._features_of([term]))
+
+    def _price(self, term: Term) -> float:
+        parameters = self._width(term) * self._response.freedom
+        return parameters * math.log(self._response.samples + 1) / 2 + _CHOICE_NATS

@@ -3,25 +3,50 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from streamlearn.hmm.emissions import MEAN
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Particles
-from streamlearn.structure.ddin.distribution.states import Emission, by_state
+from streamlearn.structure.ddin.distribution.states import Emission, last_state
 from streamlearn.structure.ddin.distribution.variables import (
     Conditional,
     Emitted,
     Evidence,
     Inputs,
+    Move,
     Paths,
-    Step,
 )
 from streamlearn.structure.signals import Flags, SmoothSignal
 
-_LEAST_NOISE = 1e-3  # standard deviations of the signal
+_TAILS = (2.5, 4, 8, 16, 100)
+
+
+class Noise(NamedTuple):
+    """Student's t, since real sensors jump far more often than a normal law allows."""
+
+    scale: float
+    tail: float
+    """Degrees of freedom."""
+
+    @classmethod
+    def fitted(cls, errors: Floats, least_scale: float) -> "Noise":
+        """By EM for the scale, at each of a few tails."""
+        options, squares = [], errors**2
+        for tail in _TAILS:
+            variance = max(squares.mean(), least_scale**2)
+            for _ in range(8):
+                weights = (tail + 1) / (tail + squares / variance)
+                variance = max(weights @ squares / weights.sum(), least_scale**2)
+            options.append(cls(math.sqrt(variance), tail))
+        return max(options, key=lambda noise: np.log(noise.density(errors) + 1e-200).sum())
+
+    def density(self, errors: Floats) -> Floats:
+        scale, tail = self
+        peak = math.gamma((tail + 1) / 2) / math.gamma(tail / 2) / math.sqrt(math.pi * tail) / scale
+        return np.asarray(peak * (1 + errors**2 / (tail * scale**2)) ** (-(tail + 1) / 2))
 
 
 @dataclass(frozen=True)
@@ -30,28 +55,30 @@ class Autoregression:
 
     base: Floats
     """The next move's weights on 1, the last value, and the last moves."""
-    noise: float
-    start: tuple[float, float]
-    """The mean and spread of a run's first value."""
+    noise: Noise
+    centre: float
+    spread: Noise
+    """Of a run's first value, about the centre."""
     bounds: tuple[float, float]
     """A drawn value stays within these, since feedback that was fitted can be unstable."""
     pace: int
     """The usual steps between readings."""
 
     @classmethod
-    def of(
-        cls, signal: SmoothSignal, base: Floats, shift: Floats, counted: Flags
-    ) -> "Autoregression":
-        """`shift` is the parents' at each step; `counted` are the steps that `base` was fitted to."""
+    def of(cls, signal: SmoothSignal, base: Floats, shift: Floats) -> Self:
+        """`shift` is the parents' at each step."""
         steps = np.flatnonzero(signal.present)
-        seen = signal.values[steps]
-        moves = np.diff(seen, prepend=seen[0])
-        last_moves = np.array([np.roll(moves, n) for n in range(1, len(base) - 1)]).T
-        left = (seen - _forecast(base, np.roll(seen, 1), last_moves) - shift[steps])[counted[steps]]
-        noise = np.sqrt(np.mean(left**2)) if len(left) > 2 * len(base) else moves.std()
-        start, span = (seen.mean(), max(seen.std(), _LEAST_NOISE)), np.ptp(seen)
+        seen, run = signal.values[steps], np.cumsum(signal.starts)[steps]
+        follows = np.diff(run, prepend=0) == 0
+        moves = np.diff(seen, prepend=0) * follows
+        earlier = range(1, len(base) - 1)
+        last_moves = np.array([np.roll(moves, n) * (run == np.roll(run, n)) for n in earlier]).T
+        errors = seen - _forecast(base, np.roll(seen, 1), last_moves) - shift[steps]
+        least, span = math.sqrt(signal.sensor.least_variance) / signal.unit, np.ptp(seen)
+        spread = Noise.fitted(seen - seen.mean(), least)
+        noise = Noise.fitted(errors[follows], least) if follows.any() else spread
         bounds, pace = (seen.min() - span, seen.max() + span), int(np.median(np.diff(steps)))
-        return cls(base, max(float(noise), _LEAST_NOISE), start, bounds, pace)
+        return cls(base, noise, seen.mean(), spread, bounds, pace)
 
     def due(self, anchors: Flags) -> Flags:
         """The steps at which it moves: at a reading or a start, and at its pace from then on."""
@@ -60,18 +87,16 @@ class Autoregression:
 
 
 def _forecast(base: Floats, last: Floats, last_moves: Floats) -> Floats:
-    return np.asarray(last + base[0] + base[1] * last + last_moves @ base[2:])
+    return np.asarray(base[0] + (1 + base[1]) * last + last_moves @ base[2:])
 
 
-@dataclass(frozen=True)
-class Wandering:
-    """A reading is the level of a state, plus `unit` times the smooth value."""
+class Wandering(NamedTuple):
+    """A reading is the level of its process's state, plus `unit` times the smooth value."""
 
-    state: Hashable
     guide: Emission
     unit: float
 
-    @cached_property
+    @property
     def levels(self) -> Floats:
         return self.guide.fields[:, 0, MEAN]
 
@@ -83,54 +108,59 @@ class SmoothValue:
     sensor: int
     motion: Autoregression
     shift: Conditional
-    wandering: Wandering | None = None
+    wandering: Wandering | None
 
     @property
     def inputs(self) -> Inputs:
-        state = [(self.wandering.state, 0)] if self.wandering else []
-        return [(self.name, 1), *state, *self.shift.inputs]
+        state = [(self.process, 0)] if self.wandering else []
+        return [(self.name, 1), ((self.name, "moves"), 1), *state, *self.shift.inputs]
 
-    def observing(self, evidence: Evidence) -> tuple[Step, float]:
-        readings, wandering = evidence.data[self.process].values[self.sensor], self.wandering
-        present = ~np.isnan(readings)
-        due = self.motion.due(present | evidence.starts)
-        guide = wandering.guide.likelihoods(evidence)[:2] if wandering else None
+    def observing(self, evidence: Evidence) -> tuple[Move, float]:
+        readings = evidence.data[self.process].values[self.sensor]
+        due = self.motion.due(~np.isnan(readings) | evidence.starts)
 
-        def step(particles: Particles) -> None:
-            rows, seen, log_weights = particles.rows, readings[particles.rows], 0.0
-            if wandering and guide:
-                state = particles.at(wandering.state, 0)
-                seen = (seen - wandering.levels[state]) / wandering.unit
-                guided = by_state(*guide, particles, wandering.state)
-                log_weights = -np.log(guided[np.arange(particles.count), state])
-            log_density = self._move(particles, evidence, seen, due[rows])
-            particles.weigh(log_weights + np.where(present[rows], log_density, 0))
+        def move(particles: Particles) -> float:
+            rows = particles.rows
+            return particles.weigh(self._move(particles, evidence, readings[rows], due[rows]))
 
-        unit = wandering.unit if wandering else 1.0
-        return step, -np.count_nonzero(present) * math.log(unit * math.sqrt(2 * math.pi))
+        if not self.wandering:
+            return move, 0.0
+        (guide, unit), levels = self.wandering, self.wandering.levels
+        stay, enter, _ = guide.likelihoods(evidence)
+
+        def wander(particles: Particles) -> float:
+            rows, state = particles.rows, particles.at(self.process, 0)
+            stayed = state == last_state(particles, self.process)
+            guided = np.where(stayed, stay[rows, state], enter[rows, state])
+            seen = (readings[rows] - levels[state]) / unit
+            return particles.weigh(self._move(particles, evidence, seen, due[rows]) / guided)
+
+        return wander, -np.count_nonzero(~np.isnan(readings)) * math.log(unit)
 
     def _move(self, particles: Particles, evidence: Evidence, seen: Floats, due: Flags) -> Floats:
-        """To the value seen, or else a drawn one. Returns the log density of what was seen."""
+        """To the value seen, or else a drawn one. Returns the density of what was seen."""
         motion, moves_name = self.motion, (self.name, "moves")
-        noise = particles.generator.standard_normal(particles.count)
         if particles.step:
             last, moves = particles.at(self.name, 1), particles.at(moves_name, 1)
             mean = _forecast(motion.base, last, moves) + self.shift(particles, evidence)[:, 0]
-            spread = motion.noise
+            noise = motion.noise
         else:
-            mean, spread = np.array(motion.start[0]), motion.start[1]
-        value = np.where(np.isnan(seen), np.clip(mean + spread * noise, *motion.bounds), seen)
+            mean, noise = np.full(particles.count, motion.centre), motion.spread
+        value, density = seen, noise.density(seen - mean)
+        if (missing := np.isnan(seen)).any():
+            drawn = mean + noise.scale * particles.generator.standard_t(noise.tail, len(mean))
+            value, density[missing] = np.where(missing, drawn.clip(*motion.bounds), seen), 1
         if particles.step:
             value = np.where(due, value, last)
             moves = np.where(due[:, None], np.column_stack([value - last, moves[:, :-1]]), moves)
         else:
             moves = np.zeros((particles.count, len(motion.base) - 2))
-        particles.now |= {self.name: value, moves_name: moves}
-        return np.asarray(-(((seen - mean) / spread) ** 2) / 2 - math.log(spread))
+        particles.put(self.name, value)
+        particles.put(moves_name, moves)
+        return density
 
-    def emit(self, paths: Paths, generator: np.random.Generator) -> Emitted:
-        values = paths[self.name].copy()
+    def emit(self, paths: Paths, evidence: Evidence, generator: np.random.Generator) -> Emitted:
+        values = paths[self.name]
         if wandering := self.wandering:
-            values = wandering.levels[paths[wandering.state]] + wandering.unit * values
-        values[np.arange(len(values)) % self.motion.pace != 0] = np.nan
+            values = wandering.levels[paths[self.process]] + wandering.unit * values
         return {(self.process, self.sensor): values}

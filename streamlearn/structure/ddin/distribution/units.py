@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from streamlearn.errors import InputError
-from streamlearn.history import Column, Window
+from streamlearn.history import Column, History, Window
 from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.signals import Flags
@@ -47,8 +48,18 @@ def _in_known_words(process: str, column: Column, sensor: Sensor) -> Floats:
     return np.where(present, indices[np.nan_to_num(column.values).astype(np.intp)], np.nan)
 
 
-def decoded(sensor: Sensor, values: Floats) -> Column:
-    """From encoded readings (steps, runs). A counter starts each run from nothing."""
+def standardised(sensor: Sensor, reading: float) -> float:
+    """For a counter, the reading is its rise in a step."""
+    plain = replace(sensor, counter=False, wild=(-np.inf, np.inf))
+    if not math.isfinite(reading):
+        raise InputError(f"Cannot hold {sensor.name} at {reading}. Give a number.")
+    return float(
+        Observations.of([plain], np.full((1, 1), float(reading)), np.ones(1, bool)).values[0, 0]
+    )
+
+
+def decoded(sensor: Sensor, values: Floats, before: Window | None) -> Column:
+    """From encoded readings (steps, runs). A counter goes on from its last count `before`."""
     words = sensor.words
     if sensor.levels:
         own = np.array(sensor.levels)[values.astype(np.intp)]
@@ -57,13 +68,20 @@ def decoded(sensor: Sensor, values: Floats) -> Column:
     if words and _UNHEARD in sensor.levels:
         own, words = np.where(own == _UNHEARD, len(words), own), (*words, "something else")
     if sensor.counter:
-        own = _counted_up(np.maximum(own, 0))
+        counts = np.concatenate([[0], *(c.values for c in before or () if c.sensor == sensor.name)])
+        own = counts[~np.isnan(counts)][-1] + np.maximum(own, 0).cumsum(axis=0)
     return Column(sensor.name, own.T.ravel(), words, kind="counter" if sensor.counter else "auto")
 
 
-def _counted_up(rises: Floats) -> Floats:
-    """A rise is per step, so one after a silence counts for all of it."""
-    steps = np.flatnonzero(~np.isnan(rises[:, 0]))
-    counts = rises.copy()
-    counts[steps] = np.cumsum(rises[steps] * np.diff(steps, prepend=0)[:, None], axis=0)
-    return counts
+def extended(history: History, kept: int, steps: int) -> History:
+    """One run: at most `kept` last steps of the history's last run, then `steps` blank ones."""
+    first = max(len(history.times) - kept, np.flatnonzero(history.starts)[-1])
+    times = np.append(
+        history.times[first:], history.times[-1] + history.step_s * np.arange(1, steps + 1)
+    )
+    blank = np.full(steps, np.nan)
+    windows = {
+        process: tuple(replace(c, values=np.append(c.values[first:], blank)) for c in window)
+        for process, window in history.windows.items()
+    }
+    return History(history.step_s, times, np.arange(len(times)) == 0, windows)

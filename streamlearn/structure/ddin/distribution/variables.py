@@ -1,4 +1,7 @@
-"""What the distribution is made of: variables, each of which takes a value at every step."""
+"""What the distribution is made of: variables, each of which takes a value at every step.
+
+A process's state is named by the process, and a smooth sensor's value by (process, sensor).
+"""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +17,11 @@ from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.signals import Features, Flags
 
 Inputs = Sequence[tuple[Hashable, int]]
-"""The variables that something reads, each with its delay."""
-Step = Callable[[Particles], None]
+"""The series that something reads, each with its delay."""
+Move = Callable[[Particles], float]
+"""Puts a variable's value at this step, and returns the log-likelihood of its readings."""
 Paths = Mapping[Hashable, Values]
-"""Each variable's values (steps, runs)."""
+"""Each variable's values (steps, runs), over the last steps of the evidence."""
 Emitted = dict[tuple[str, int], Floats]
 """Encoded readings (steps, runs), by process and the sensor's place in it."""
 
@@ -26,7 +30,7 @@ _A_CENTURY_S = 3.2e9
 
 @dataclass(frozen=True)
 class Evidence:
-    """The readings that are given. When sampling, all of them are missing."""
+    """The readings that are given. At the steps to be sampled, all of them are missing."""
 
     data: dict[str, Observations]
     times: Floats
@@ -45,12 +49,15 @@ class Variable(Protocol):
     def name(self) -> Hashable: ...
 
     @property
+    def process(self) -> str: ...
+
+    @property
     def inputs(self) -> Inputs: ...
 
-    def observing(self, evidence: Evidence) -> tuple[Step, float]:
-        """How it draws its value and weighs its readings, and the nats that the weights omit."""
+    def observing(self, evidence: Evidence) -> tuple[Move, float]:
+        """Its move, and the nats that the moves leave out."""
 
-    def emit(self, paths: Paths, generator: np.random.Generator) -> Emitted: ...
+    def emit(self, paths: Paths, evidence: Evidence, generator: np.random.Generator) -> Emitted: ...
 
 
 class Conditional(Protocol):

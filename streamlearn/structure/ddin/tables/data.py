@@ -45,9 +45,9 @@ class CompleteData:
         return keys
 
 
-def wanders(signal: SmoothSignal) -> bool:
+def wanders(signal: Signal) -> bool:
     """Whether it is a reading less the level of its process's state."""
-    return signal.unit != 1
+    return isinstance(signal, SmoothSignal) and signal.unit != 1
 
 
 def _bins(signal: SmoothSignal) -> Codes:
