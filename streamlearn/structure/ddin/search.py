@@ -1,8 +1,8 @@
 """The greedy structure search (GESS, the paper's Figure 2), for any family model.
 
-Each iteration makes the best move: it adds, alters, deletes or reverses a term. With a tabu list it
-goes on past a local optimum, never undoing a recent move. A restart makes some random moves from
-the best structure so far, and climbs again.
+Each iteration makes the best move: one that a family proposes, which adds, alters or deletes a
+term, or a reversal. With a tabu list it goes on past a local optimum, never undoing a recent move.
+A restart makes some random moves from the best structure so far, and climbs again.
 """
 
 import random
@@ -85,9 +85,7 @@ class _Climber:
             for move in ranked:
                 if best and move.gain <= best.gain:
                     break
-                if not (tabu and tabu & _altered(structure, move)) and self._acyclic(
-                    structure, move
-                ):
+                if not tabu & _altered(structure, move) and self._acyclic(structure, move):
                     best = move
         return best
 
@@ -103,7 +101,6 @@ class _Climber:
     def _neighbours(self, structure: Structure, child: int) -> Iterator[Structure]:
         family, parents = self._families[child], structure[child]
         yield from ({child: proposed} for proposed in family.proposals(parents))
-        yield from ({child: parents - {term}} for term in sorted(parents))
         for source in sorted(self._before(child, parents) & structure.keys()):
             turned = {term for term in parents if term.source == source and family.orders(term)}
             mirrored = {term._replace(source=child) for term in turned}

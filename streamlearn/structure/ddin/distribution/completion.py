@@ -84,13 +84,14 @@ class _SameStep:
         return self._fit(parents).log_likelihood - sum(map(self._price, parents))
 
     def proposals(self, parents: Parents) -> Iterator[Parents]:
-        """The terms that go best with what is left unexplained."""
+        """Of the terms to add, only those that go best with what is left unexplained."""
         left, promise = self._response.residuals(self._features(parents), self._fit(parents)), {}
         for term in sorted(self._open - parents):
             gain = np.sum((whitened(self._features_of([term])) @ left.T) ** 2) / (2 * left.shape[1])
             if gain > _PROMISING * self._price(term):
                 promise[term] = gain
-        return (parents | {t} for t in sorted(promise, key=lambda t: -promise[t])[:_PROPOSED])
+        best = sorted(promise, key=lambda term: -promise[term])[:_PROPOSED]
+        return (parents ^ {term} for term in [*best, *sorted(parents)])
 
     def allows(self, parents: Parents) -> bool:
         return parents <= self._open and len(parents) <= _MOST_SAME_STEP

@@ -1,8 +1,8 @@
 """The joint distribution: it samples readings, and gives the likelihood of readings.
 
-Both are one pass over the variables, step by step and parents first. Where there are readings it is
-a particle filter, whose mean weights multiply to an unbiased estimate of the likelihood. Where there
-are none it is ancestral sampling.
+Both are one pass over the variables, step by step and parents first. With readings it is a particle
+filter, whose mean weights multiply to an unbiased estimate of the likelihood. With none it is
+ancestral sampling.
 """
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
@@ -94,7 +94,7 @@ class Distribution:
         most = _MOST_VALUES // max(sum(map(len, self.sensors.values())), 1)
         if not (steps > 0 and runs > 0 and steps * runs <= most):
             raise InputError(
-                f"Cannot sample {runs:,} runs of {steps:,} steps. Ask for 1 to {most:,} steps in all."
+                f"Cannot sample {runs:,} runs of {steps:,} steps. Ask for 1 to {most:,} in all."
             )
         forced = {name: self._forced(name, value) for name, value in (held or {}).items()}
         past = after or History(self.step_s, np.array([self.learned_until]), np.ones(1, bool), {})

@@ -87,7 +87,7 @@ def _shape(term: Term, signal: Signal) -> Shape:
     if term.view == ABOVE:
         threshold = signal.thresholds[term.threshold]
         return partial(_above, threshold, np.mean(signal.filled > threshold))
-    centre = np.mean(signal.filled - level)
+    centre = float(np.mean(signal.filled - level))
     if term.view == BEND:
         return partial(_bend, centre, np.mean(abs(level) - signal.views[BEND]))
     return partial(_level, centre)

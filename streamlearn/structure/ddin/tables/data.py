@@ -19,7 +19,7 @@ class CompleteData:
     """
 
     def __init__(self, signals: Sequence[Signal], alpha: int) -> None:
-        self.signals, self.alpha = signals, alpha
+        self.signals = signals
         self.states: dict[int, Codes] = {}
         self.sizes: dict[int, int] = {}
         for index, signal in enumerate(signals):
@@ -28,11 +28,11 @@ class CompleteData:
             elif not wanders(signal):
                 self.states[index] = _bins(signal)
                 self.sizes[index] = int(self.states[index].max()) + 1
-        steps = np.arange(len(signals[0].starts) if signals else 0)
-        starts = signals[0].starts if signals else False
-        self.into_run = steps - np.maximum.accumulate(np.where(starts, steps, 0))
+        steps = np.arange(len(signals[0].starts))
+        self.into_run = steps - np.maximum.accumulate(steps * signals[0].starts)
+        self.alpha = min(alpha, int(self.into_run.max()))
         self.as_parent = {
-            source: self.keys(Lagged(source, delay) for delay in range(alpha + 1))
+            source: self.keys(Lagged(source, delay) for delay in range(self.alpha + 1))
             for source in self.states
         }
 

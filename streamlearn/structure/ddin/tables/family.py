@@ -73,7 +73,7 @@ class TableFamily:
         return self.log_likelihood(parents) - self.price * self.dimension(parents)
 
     def proposals(self, parents: Parents) -> Iterator[Parents]:
-        return (parents | {parent(source)} for source in self.sources)
+        return (parents ^ {parent(source)} for source in self.sources)
 
     def allows(self, parents: Parents) -> bool:
         if parents == self.required:

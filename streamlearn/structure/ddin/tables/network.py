@@ -7,45 +7,36 @@ import networkx as nx
 from streamlearn.config.learning import Link
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
-from streamlearn.structure.ddin.score import CachedFamily, Parents, Term
-from streamlearn.structure.ddin.search import Structure, search, total_score
+from streamlearn.structure.ddin.score import CHANGE, Parents, Term
+from streamlearn.structure.ddin.search import Structure, total_score
 from streamlearn.structure.ddin.tables.data import CompleteData
 from streamlearn.structure.ddin.tables.family import TableFamily, parent
 from streamlearn.structure.ddin.tables.rows import Lagged
 from streamlearn.structure.influence import Influence, log_odds
-from streamlearn.structure.signals import Signal
+from streamlearn.structure.signals import Features, Signal
 
-_PAPERS_ALPHA = 2
 _CLEAR_DIRECTION_NATS = 4.0
 
 
-def learn_tables(
-    signals: Sequence[Signal], settings: Settings, max_delay: int | None
-) -> tuple["TableNetwork", list[Influence]]:
-    """`max_delay` is alpha, in steps. None is auto."""
-    network = TableNetwork(signals, settings, _PAPERS_ALPHA if max_delay is None else max_delay)
-    network.search()
-    return network, network.influences()
-
-
 class TableNetwork:
-    """Starts with the required edges alone. Assign to `parents` to impose another structure."""
+    """Starts with the required edges alone."""
 
     def __init__(self, signals: Sequence[Signal], settings: Settings, alpha: int) -> None:
-        self.data, self._settings = CompleteData(signals, alpha), settings
+        self.data = CompleteData(signals, alpha)
         self.families = {c: TableFamily(c, self.data, settings) for c in self.data.states}
         self.parents: Structure = {child: frozenset() for child in self.families}
         for link in settings.knowledge.required:
             self._require(link)
 
-    def search(self) -> None:
-        cached = {child: CachedFamily(family) for child, family in self.families.items()}
-        self.parents = search(cached, self.parents, self._settings.ddin)
+    def offer(self, source: int, child: int) -> None:
+        """Add the edge, unless it closes a cycle, or breaks a limit or the prior knowledge."""
+        parents = self.parents[child] | {parent(source)}
+        if self.families[child].allows(parents) and not _closes_cycle(source, child, self.parents):
+            self.parents[child] = parents
 
-    def closes_cycle(self, source: int, child: int, structure: Structure) -> bool:
-        """Whether adding that edge to the structure would."""
-        arcs = {c: [term.source for term in parents] for c, parents in structure.items()}
-        return bool(nx.has_path(nx.DiGraph(arcs), source, child))
+    def surprises(self, child: int) -> Features:
+        """Tables forecast no number, so for an edge's summary every move is a surprise."""
+        return self.data.signals[child].views[CHANGE]
 
     def influences(self) -> list[Influence]:
         """One for each ordered pair of processes: that of its strongest pair of signals."""
@@ -60,16 +51,12 @@ class TableNetwork:
     def _require(self, link: Link) -> None:
         """Put in the best edge from a signal of one process to a signal of the other."""
         options = [
-            (
-                family.score(self.parents[child] | {parent(s)}) - family.score(self.parents[child]),
-                s,
-                child,
-            )
-            for child, family in self.families.items()
+            (family.score(self.parents[c] | {parent(s)}) - family.score(self.parents[c]), s, c)
+            for c, family in self.families.items()
             for s in family.sources
             if Link(family.process_of(s), family.process) == link
         ]
-        acyclic = [o for o in options if not self.closes_cycle(o[1], o[2], self.parents)]
+        acyclic = [(g, s, c) for g, s, c in options if not _closes_cycle(s, c, self.parents)]
         if options and not acyclic:
             raise ConfigError(
                 f"The required edge {link.source} -> {link.target} closes a cycle of required "
@@ -108,11 +95,17 @@ class TableNetwork:
         """Whether the edge could point the other way, and score about as well."""
         cut = self.parents | {child: self.parents[child] - {parent(source)}}
         turned = {child: cut[child], source: cut[source] | {parent(child)}}
-        if self.closes_cycle(child, source, cut):
+        if _closes_cycle(child, source, cut):
             return False
         now = total_score(self.families, {c: self.parents[c] for c in turned})
         allowed = all(self.families[c].allows(parents) for c, parents in turned.items())
         return allowed and total_score(self.families, turned) > now - _CLEAR_DIRECTION_NATS
+
+
+def _closes_cycle(source: int, child: int, structure: Structure) -> bool:
+    """Whether adding that edge to the structure would."""
+    to_parents = {c: [term.source for term in parents] for c, parents in structure.items()}
+    return bool(nx.has_path(nx.DiGraph(to_parents), source, child))
 
 
 def _most_telling_delay(family: TableFamily, others: Parents, source: int) -> int:
