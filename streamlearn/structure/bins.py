@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.structure.ddin.score import ABOVE, CHANGE, LEVEL, Term
-from streamlearn.structure.signals import Features, Signal, StateSignal
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Signal, StateSignal
 
 Codes = NDArray[np.intp]
 

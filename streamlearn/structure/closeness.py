@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.counting import Information
 from streamlearn.structure.ddin.score import LEVEL
-from streamlearn.structure.signals import Features, Signal
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Signal
 
 _PAST_STEPS = 2
 

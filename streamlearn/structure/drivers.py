@@ -17,7 +17,8 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.knobs import K
-from streamlearn.structure.signals import Background, Features, memories
+from streamlearn.structure.series import Features, memories, standardised
+from streamlearn.structure.signals import Background
 
 _REACH = 8  # steps by which one member may feel a driver before another
 _LEADS, _LAGS = 1, 12
@@ -66,12 +67,12 @@ def is_artefact(edge: Influence, drivers: Sequence[Driver]) -> bool:
 
 
 def _factor(residuals: Sequence[Features], processes: Sequence[str], pool: int) -> CommonFactor | None:
-    pooled = [_standard(uniform_filter1d(r, pool)[:, ::pool]) for r in residuals]
+    pooled = [standardised(uniform_filter1d(r, pool)[:, ::pool]) for r in residuals]
     least = max(_LEAST_CORRELATION, 4.5 / np.sqrt(pooled[0].shape[1]))
     members, shifts, mixes = _align(pooled, least, _REACH if pool == 1 else 0)
     if len({processes[m] for m in members}) < _LEAST_PROCESSES:
         return None
-    aligned = _standard(np.array([_ahead(mixes[m] @ pooled[m], shifts[m]) for m in members]))
+    aligned = standardised(np.array([_ahead(mixes[m] @ pooled[m], shifts[m]) for m in members]))
     correlations = (aligned @ aligned.T).astype(np.float64) / aligned.shape[1]
     loadings = _loadings(correlations)
     owners = np.array([processes[m] for m in members])
@@ -80,11 +81,9 @@ def _factor(residuals: Sequence[Features], processes: Sequence[str], pool: int) 
         np.sum((correlations - implied)[apart] ** 2)
         for implied in (np.outer(loadings, loadings), _tree_correlations(correlations))
     )
-    import os
-    if os.environ.get("VD"): print("   factor",pool,len(members),round(by_factor,3),round(by_tree,3),round(np.sum(correlations[apart]**2),2),loadings.round(2))
     if by_factor > by_tree / 4 or loadings.max() > 0.95:
         return None
-    parts = _standard(np.array([_ahead(mixes[m] @ residuals[m], shifts[m]) for m in members]))
+    parts = standardised(np.array([_ahead(mixes[m] @ residuals[m], shifts[m]) for m in members]))
     views: dict[int, dict[str, Features]] = {m: {} for m in members}
     # The member that shows the driver's quick moves best need not show its slow ones best.
     for band in sorted({pool, _SLOW}):
@@ -144,19 +143,14 @@ def _tree_correlations(correlations: Floats) -> Floats:
 
 
 def _views(driver: Floats, pool: int) -> dict[str, Features]:
-    series = _standard(driver[None].astype(np.float32))
+    series = standardised(driver[None].astype(np.float32))
     if pool > 1:
-        around = [_standard(uniform_filter1d(series, span)) for span in (pool, 4 * pool)]
+        around = [standardised(uniform_filter1d(series, span)) for span in (pool, 4 * pool)]
         return {"around": np.vstack([*around, *memories(series).values()])}
     lagged = sliding_window_view(np.pad(series[0], (_LAGS, _LEADS)), len(driver))
-    slow = _standard(np.vstack(list(memories(series).values())))
+    slow = standardised(np.vstack(list(memories(series).values())))
     return {"near": lagged[-4:], "before": lagged[:-4], "slow": slow}
 
 
 def _ahead(series: Features, steps: int) -> Features:
     return np.pad(series, abs(steps))[abs(steps) + steps :][: len(series)]
-
-
-def _standard(rows: Features) -> Features:
-    standard: Features = rows / (rows.std(axis=1, keepdims=True) + 1e-12)
-    return standard

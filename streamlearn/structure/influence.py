@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from streamlearn.graph import Method
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
-from streamlearn.structure.knobs import K
 
-_PLAUSIBLE_NATS = K("PN",4.0)  # A delay that fits this much worse than the best is ruled out.
+_PLAUSIBLE_NATS = 4.0  # A delay that fits this much worse than the best is ruled out.
 _WIDEST_RANGE = 12  # steps each way
 
 
@@ -67,11 +66,14 @@ def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influenc
 
 def _furthest(family: AdditiveFamily, parents: Parents, term: Term, way: int) -> int:
     """The last delay in one direction that fits about as well as the term's own."""
-    least = family.fit(parents).log_likelihood - _PLAUSIBLE_NATS * family.penalty.inflation
+    best, slack = family.fit(parents).log_likelihood, _PLAUSIBLE_NATS * family.penalty.inflation
+    family.settle_on(parents)
     delay = term.delay
     while abs(delay - term.delay) < _WIDEST_RANGE:
         moved = parents - {term} | {term._replace(delay=delay + way)}
-        if not family.allows(moved) or family.fit(moved).log_likelihood < least:
+        if not (family.allows(moved) and family.may_reach(moved, best, slack)):
+            break
+        if family.fit(moved).log_likelihood < best - slack:
             break
         delay += way
     return delay

@@ -3,24 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from streamlearn.config.learning import Cbl, Knowledge
 from streamlearn.config.settings import Settings
 from streamlearn.graph import About, Driver, Edge, Graph, Node
 from streamlearn.history import History, Window
 from streamlearn.hmm.process import ProcessFit, describe, fit_process
 from streamlearn.structure.calendar import calendar, seasons
 from streamlearn.structure.ddin.additive import AdditiveFamily
+from streamlearn.structure.ddin.calibration import PROBING_MOVES, calibrate, probe
+from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.network import Network
+from streamlearn.structure.ddin.scopes import open_scopes, require
 from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.drivers import CommonFactor, confirmed, find_driver, is_artefact
 from streamlearn.structure.influence import Influence, influences_on
 from streamlearn.structure.merge import merge
 from streamlearn.structure.retest import retested
 from streamlearn.structure.same_step import find_links
-from streamlearn.structure.signals import Features, Signal, signals_of
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Signal, signals_of
 from streamlearn.structure.summaries import summarise
 from streamlearn.structure.work import Map, Progress, Work
 
@@ -57,8 +63,8 @@ def _learn(history: History, settings: Settings, work: Work) -> Model:
     network, drivers, edges = None, [], []
     if len(varying) > 1:
         network, factors = _without_edges(signals, history, settings, work)
-        surprises = network.residuals()
-        _search(network)
+        surprises = network.residuals(work)
+        _search(network, settings.knowledge, work)
         drivers = confirmed(factors, network)
         found = _influences(network, surprises, drivers, settings, work)
         smoothed = network.candidates.signals
@@ -93,23 +99,31 @@ def _without_edges(
     backgrounds = [calendar(history.times, history.step_s)]
     delays = _max_delay(history, settings), seasons(len(history.times), history.step_s)
     while True:
-        network = Network(signals, backgrounds, *delays, settings, work)
-        network.climb("Finding rhythms")
-        factor = find_driver(network.residuals(), [signal.process for signal in signals])
+        network = Network(Candidates(signals, backgrounds, *delays), settings.ddin)
+        network.climb(work, "Finding rhythms", network.children, thorough=True)
+        factor = find_driver(network.residuals(work), [signal.process for signal in signals])
         if not factor or len(factors) == _MOST_DRIVERS:
-            network.refresh()
+            network.refresh(work)
             return network, factors
         factors.append(factor)
         backgrounds = [*backgrounds, *factor.backgrounds.values()]
 
 
-def _search(network: Network) -> None:
-    network.open_to_edges()
-    network.calibrate()
-    network.climb("Searching")
-    network.refresh()
-    network.be_thorough()
-    network.climb("Searching again")
+def _search(network: Network, knowledge: Knowledge, work: Work) -> None:
+    children, before = network.children, list(network.parents)
+    open_scopes(network, children, knowledge, work)
+    for link in knowledge.required:
+        require(network, link.source, link.target)
+    calibrate(network, probe(network, children, work))
+    unfinished = [c for c in children if len(network.parents[c] - before[c]) >= PROBING_MOVES - 1]
+    network.climb(work, "Searching", unfinished, thorough=True)
+    network.refresh(work)
+    open_scopes(network, children, knowledge, work)
+    network.climb(work, "Searching again", children, thorough=True)
+
+
+def _weigh(settings: Cbl, family: AdditiveFamily, parents: Parents, own: Features) -> list[Influence]:
+    return retested(family, own, list(influences_on(family, parents)), settings)
 
 
 def _influences(
@@ -119,12 +133,9 @@ def _influences(
     settings: Settings,
     work: Work,
 ) -> list[Influence]:
-    def weigh(family: AdditiveFamily, parents: Parents, own: Features) -> list[Influence]:
-        return retested(family, own, list(influences_on(family, parents)), settings.cbl)
-
-    delayed = work("Weighing edges", weigh, network.families, network.parents, surprises)
+    delayed = network.visit(work, "Weighing edges", partial(_weigh, settings.cbl), network.children, surprises)
     signals, crowding = network.candidates.signals, network.crowding
-    links = find_links(signals, surprises, network.residuals(), crowding, settings)
+    links = find_links(signals, surprises, network.residuals(work), crowding, settings)
     found = merge((edge for edges in delayed for edge in edges), links, signals, crowding)
     return [edge for edge in found if edge.required or not is_artefact(edge, drivers)]
 

@@ -15,7 +15,8 @@ from streamlearn.structure.counting import Samples
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import SEGMENTS, Term
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.signals import Features, StateSignal
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import StateSignal
 
 _MOST_GIVEN = 2
 _SURE = 0.9

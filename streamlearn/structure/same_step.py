@@ -16,7 +16,8 @@ from streamlearn.structure.counting import Samples
 from streamlearn.structure.ddin.score import CHANGE, Term
 from streamlearn.structure.influence import Influence, log_odds
 from streamlearn.structure.knobs import K
-from streamlearn.structure.signals import Features, Signal
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Signal
 
 _LEAST_NATS = K("F0",0.001)  # a step
 

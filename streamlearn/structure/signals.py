@@ -9,20 +9,17 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
 from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.process import ProcessFit
 from streamlearn.hmm.sensors import Floats, Sensor
-from streamlearn.structure.ddin.score import BEND, CHANGE, LATELY, LEVEL
-
-Features = NDArray[np.float32]
-Flags = NDArray[np.bool_]
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL, Term
+from streamlearn.structure.series import Features, Flags, centred, changes, memories, running_mean
 
 THRESHOLDS = 37
-_MEMORIES, _LATELY = (2, 8, 64), 3  # steps
+LATELY_STEPS = 3  # steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +34,23 @@ class StateSignal:
         return self.fit.data.only(self.fit.modelled).present
 
     @cached_property
-    def path(self) -> NDArray[np.intp]:
+    def path(self) -> NDArray[np.int8]:
         """The likeliest state at each step."""
-        return self.posterior.smoothed.argmax(axis=0)
+        return self.posterior.smoothed.argmax(axis=0).astype(np.int8)
 
     @cached_property
     def views(self) -> dict[str, Features]:
         level = self._contrasts(self.posterior.smoothed)
-        views = {LEVEL: level, CHANGE: _changes(level, self.starts)}
+        views = {LEVEL: level, CHANGE: changes(level, self.starts)}
         # A state that is over at once, such as an alarm, may be answered in any of the next steps.
-        if self.fit.hmm.transition.diagonal().min() < 1 - 1 / _LATELY:
-            views[LATELY] = _centred(_running_mean(level, _LATELY))
+        if self.fit.hmm.transition.diagonal().min() < 1 - 1 / LATELY_STEPS:
+            views[LATELY] = centred(running_mean(level, LATELY_STEPS, 0))
         return views
+
+    @property
+    def probes(self) -> list[tuple[Term, Features]]:
+        """The views to screen, as terms with no source or delay."""
+        return [(Term(0, 0, name), view) for name, view in self.views.items()]
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
@@ -57,7 +59,7 @@ class StateSignal:
 
     def _contrasts(self, probabilities: Floats) -> Features:
         """Each state against the commonest."""
-        return _centred(np.delete(probabilities, self.fit.hmm.shares.argmax(), axis=0))
+        return centred(np.delete(probabilities, self.fit.hmm.shares.argmax(), axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,18 @@ class SmoothSignal:
 
     @cached_property
     def views(self) -> dict[str, Features]:
-        level = _centred(self.filled[None])
-        change = _changes(level, self.starts)
-        return {LEVEL: level, CHANGE: change / (change.std() or 1), BEND: _centred(np.abs(level))}
+        level = centred(self.filled[None])
+        change = changes(level, self.starts)
+        return {LEVEL: level, CHANGE: change / (change.std() or 1), BEND: centred(np.abs(level))}
+
+    @property
+    def probes(self) -> list[tuple[Term, Features]]:
+        """The tails are what a level and its bend show least of. The search moves on from there."""
+        tails = THRESHOLDS // 6, THRESHOLDS * 5 // 6
+        return [
+            *((Term(0, 0, name), view) for name, view in self.views.items()),
+            *((Term(0, 0, ABOVE, threshold=tail), self.above(tail)) for tail in tails),
+        ]
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
@@ -102,7 +113,7 @@ class SmoothSignal:
         return np.searchsorted(self.thresholds, self.filled)
 
     def above(self, threshold: int) -> Features:
-        return _centred((self.bands > threshold).astype(np.float32)[None])
+        return centred(self.bands[None] > threshold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,29 +151,3 @@ def _wanderings(process: str, fit: ProcessFit, starts: Flags) -> list[SmoothSign
         SmoothSignal(process, fit.modelled_sensors[s], values / unit, starts, unit)
         for s, values, unit in zip(np.flatnonzero(wander), left, variance[wander] ** 0.5, strict=True)
     ]
-
-
-def _centred(features: NDArray[np.floating]) -> Features:
-    return np.ascontiguousarray(features - features.mean(axis=1, keepdims=True), np.float32)
-
-
-def _changes(level: Features, starts: Flags) -> Features:
-    return np.diff(level, prepend=level[:, :1]) * ~starts
-
-
-def memories(level: Features) -> dict[str, Features]:
-    """Running means of the past up to two steps ago, when entered at a delay of one."""
-    earlier = np.pad(level[:, :-1], ((0, 0), (1, 0)))
-    return {f"memory of {span}": _centred(_running_mean(earlier, span)) for span in _MEMORIES}
-
-
-def _running_mean(series: Features, span: int) -> Floats:
-    mean: Floats = lfilter([1 / span], [1, 1 / span - 1], series)
-    return mean
-
-
-def whitened(rows: Features) -> Features:
-    """Mixed so that they are uncorrelated and of unit variance."""
-    spread = (rows @ rows.T).astype(np.float64) / max(rows.shape[1], 1)
-    spread += np.diag(1e-4 * spread.diagonal() + 1e-7 * spread.trace() + 1e-20)
-    return np.linalg.inv(np.linalg.cholesky(spread)).astype(np.float32) @ rows

@@ -9,7 +9,8 @@ from streamlearn.hmm.process import describe
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, SEGMENTS, Term
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.signals import Features, Flags, Signal, SmoothSignal, StateSignal
+from streamlearn.structure.series import Features, Flags
+from streamlearn.structure.signals import Signal, SmoothSignal, StateSignal
 
 
 def summarise(

@@ -1,20 +1,37 @@
 """The default family model: each parent enters at a delay of its own, and their effects add."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from streamlearn.config.learning import Ddin
-from streamlearn.structure.ddin import proposals
-from streamlearn.structure.ddin.candidates import Candidates, Scope
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty
 from streamlearn.structure.ddin.responses import Fit, Response
 from streamlearn.structure.ddin.score import Parents, Term
-from streamlearn.structure.ddin.screening import Leftover
-from streamlearn.structure.signals import Features
+from streamlearn.structure.series import Features
 
 _MOST_EDGE_TERMS = 16
+_REFIT_NATS = 3.0  # about the most that fitting again adds to a glance, where the two are close
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which other signals one child's search may draw on."""
+
+    sources: frozenset[int] = frozenset()
+    required: frozenset[str] = frozenset()
+    """Processes that must stay among its parents."""
+
+
+@dataclass
+class Fits:
+    """A child's fits so far, and the weights that the next one starts from."""
+
+    by_parents: dict[Parents, Fit] = field(default_factory=dict)
+    base: Floats | None = None
+    weights: dict[Term, Floats] = field(default_factory=dict)
 
 
 @dataclass
@@ -24,34 +41,37 @@ class AdditiveFamily:
     child: int
     response: Response
     candidates: Candidates
-    scope: Scope
     penalty: Penalty
     settings: Ddin
-
-    def __post_init__(self) -> None:
-        self._fits: dict[Parents, Fit] = {}
-        self._known: tuple[Parents, Fit] | None = None
-
-    def start_from(self, parents: Parents, fit: Fit) -> None:
-        """Later fits begin at these weights."""
-        self._known = parents, fit
+    scope: Scope = Scope()
+    fits: Fits = field(default_factory=Fits)
 
     def fit(self, parents: Parents) -> Fit:
-        if parents not in self._fits:
+        known = self.fits.by_parents
+        if parents not in known:
             guess, tolerance = self._guess(parents), self.penalty.tolerance
-            self._fits[parents] = self.response.fit(self.features(parents), guess, tolerance)
-        return self._fits[parents]
+            known[parents] = self.response.fit(self.features(parents), guess, tolerance)
+        return known[parents]
+
+    def settle_on(self, parents: Parents) -> None:
+        """Later fits start from the weights of these parents."""
+        fit, terms = self.fit(parents), sorted(parents)
+        ends = np.cumsum([self.candidates.width(term) for term in terms], dtype=int)
+        self.fits.base = fit.base
+        self.fits.weights = dict(zip(terms, np.split(fit.weights, ends), strict=False))
+
+    def may_reach(self, parents: Parents, log_likelihood: float, slack: float = 0) -> bool:
+        """Whether parents much like the settled ones are worth a fit, to come within `slack`."""
+        if parents in self.fits.by_parents or not (guess := self._guess(parents)):
+            return True
+        glance = self.response.glance(self.features(parents), guess)
+        return glance > log_likelihood - 2 * slack - _REFIT_NATS
 
     def features(self, parents: Parents) -> Features:
         return self.candidates.features(sorted(parents))
 
     def residuals(self, parents: Parents) -> Features:
         return self.response.residuals(self.features(parents), self.fit(parents))
-
-    def leftover(self, parents: Parents) -> Leftover:
-        features, fit = self.features(parents), self.fit(parents)
-        novelty = self.candidates.screen.novelty(self.response.sample(features, fit))
-        return Leftover(self.response.residuals(features, fit), novelty)
 
     def gain(self, parents: Parents, terms: Parents) -> float:
         """The nats that `terms` add to the other parents."""
@@ -63,51 +83,45 @@ class AdditiveFamily:
             return self.penalty.background(width, term.delay)
         return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], term.part_time))
 
-    def is_edge(self, term: Term) -> bool:
-        """Whether it is another process, and not the clock, a driver or the child's own process."""
-        return self.candidates.process(term.source) not in (None, self.candidates.process(self.child))
-
     def score(self, parents: Parents) -> float:
         return self.fit(parents).log_likelihood - sum(map(self.price, sorted(parents)))
 
-    def orders(self, term: Term) -> bool:
-        return term.delay == 0 and self.is_edge(term)
+    def is_edge(self, term: Term) -> bool:
+        """Whether it is another process, and not the clock, a driver or the child's own process."""
+        return self.candidates.process(term.source) not in (None, self.response.signal.process)
+
+    def edges(self, parents: Parents) -> list[Term]:
+        return sorted(filter(self.is_edge, parents))
 
     def allows(self, parents: Parents) -> bool:
-        edges = [term for term in parents if self.is_edge(term)]
-        if len(edges) > _MOST_EDGE_TERMS or not all(map(self._in_scope, edges)):
-            return False
+        edges, limits = self.edges(parents), self.settings
         processes = {self.candidates.process(term.source) for term in edges if term.current}
-        width = self.response.outputs + sum(self.candidates.width(term) for term in parents)
-        limits = self.settings
-        return (
-            self.scope.required <= processes
-            and (limits.max_parents is None or len(processes - self.scope.required) == 0 or len(processes) <= limits.max_parents)
-            and (limits.max_parameters is None or not processes - self.scope.required or width * self.response.freedom <= limits.max_parameters)
-        )
-
-    def proposals(self, parents: Parents) -> Iterator[Parents]:
-        self.start_from(parents, self.fit(parents))
-        return proposals.propose(self, parents)
+        if not all(map(self._in_scope, edges)) or not self.scope.required <= processes:
+            return False
+        width = self.response.outputs + sum(map(self.candidates.width, parents))
+        sizes = [
+            (len(edges), _MOST_EDGE_TERMS + len(self.scope.required)),
+            (len(processes), limits.max_parents),
+            (width * self.response.freedom, limits.max_parameters),
+        ]
+        within_limits = all(most is None or size <= most for size, most in sizes)
+        return within_limits or len(edges) == len(self.scope.required)
 
     def _in_scope(self, term: Term) -> bool:
         return (
             term.source in self.scope.sources
-            and self.scope.least_delay <= term.delay <= self.candidates.max_delay
+            and 1 <= term.delay <= self.candidates.max_delay
             and self.candidates.offers(term)
         )
 
     def _guess(self, parents: Parents) -> Fit | None:
-        """The known weights. A term whose delay or span has changed inherits its old ones."""
-        if not self._known:
+        """The settled weights. A term whose delay or span has changed inherits its old ones."""
+        known = self.fits
+        if known.base is None:
             return None
-        (known, fit), blocks, row = self._known, {}, 0
-        for term in sorted(known):
-            width = self.candidates.width(term)
-            blocks[term if term in parents else term.kind] = fit.weights[row : row + width]
-            row += width
-        weights = [fit.weights[:0]]
+        freed = {term.kind: own for term, own in known.weights.items() if term not in parents}
+        weights = [np.zeros((0, self.response.outputs))]
         for term in sorted(parents):
             nothing = np.zeros((self.candidates.width(term), self.response.outputs))
-            weights.append(blocks.get(term, blocks.get(term.kind, nothing)))
-        return Fit(fit.log_likelihood, fit.base, np.vstack(weights))
+            weights.append(known.weights.get(term, freed.pop(term.kind, nothing)))
+        return Fit(0.0, known.base, np.vstack(weights))

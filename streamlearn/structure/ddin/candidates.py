@@ -1,25 +1,17 @@
 """Everything that may enter a child's model, and each term's features."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Term
 from streamlearn.structure.ddin.screening import Screen
-from streamlearn.structure.signals import THRESHOLDS, Background, Features, Signal, SmoothSignal, Source, whitened
+from streamlearn.structure.series import Features, whitened
+from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
 
-
-@dataclass(frozen=True)
-class Scope:
-    """Which other signals one child's search may draw on."""
-
-    sources: frozenset[int] = frozenset()
-    required: frozenset[str] = frozenset()
-    """Processes that must stay among its parents."""
-    least_delay: int = 1
-    thorough: bool = False
-    """Whether to try rivals in each term's place: a proxy that came first can keep a cause out."""
+FEW_SIGNALS = 32
+"""Up to this many are screened at every move. Of more, each child keeps a shortlist."""
 
 
 class Candidates:
@@ -35,30 +27,44 @@ class Candidates:
         """`seasons` are the steps in a day and the like: a child may repeat itself after them."""
         self.signals, self.max_delay, self._seasons = signals, max_delay, seasons
         self.sources: list[Source] = [*signals, *backgrounds]
-        self.screen = Screen(signals, max_delay)
+        self._backgrounds = backgrounds
         starts = signals[0].starts
         steps = np.arange(len(starts))
         self._into_run = steps - np.maximum.accumulate(np.where(starts, steps, 0))
         self._one_run = not starts[1:].any()
-        self._shared = self._whitened(self._background_terms(None))
-        self._own: dict[int, list[tuple[Term, Features]]] = {}
+
+    def renewed(self, signals: Sequence[Signal]) -> "Candidates":
+        return Candidates(signals, self._backgrounds, self.max_delay, self._seasons)
 
     def process(self, source: int) -> str | None:
         return self.sources[source].process
 
+    def screen(self, sources: Iterable[int]) -> Screen:
+        """Of these signals, and perhaps of others."""
+        signals = {source: self.signals[source] for source in sorted(sources)}
+        if len(self.signals) <= FEW_SIGNALS and len(signals) > 1:
+            return self._whole_screen
+        return Screen(signals, self.max_delay)
+
+    @cached_property
+    def _whole_screen(self) -> Screen:
+        return Screen(dict(enumerate(self.signals)), self.max_delay)
+
     def backgrounds(self, child: int) -> list[tuple[Term, Features]]:
         """The terms that are no edges and are open to `child`, with their whitened features."""
-        if child not in self._own:
-            own = [Term(child, 1, view) for view in self.signals[child].own_past]
-            own += [Term(child, delay) for delay in self._seasons]
-            self._own[child] = self._whitened(own + self._background_terms(child))
-        return self._shared + self._own[child]
+        own = [Term(child, 1, view) for view in self.signals[child].own_past]
+        own += [Term(child, delay) for delay in self._seasons]
+        return self._shared + self._whitened(own + self._background_terms(child))
+
+    @cached_property
+    def _shared(self) -> list[tuple[Term, Features]]:
+        return self._whitened(self._background_terms(None))
 
     def _background_terms(self, child: int | None) -> list[Term]:
         return [
             Term(index, 0, view)
-            for index, source in enumerate(self.sources)
-            if isinstance(source, Background) and source.only == child
+            for index, source in enumerate(self._backgrounds, len(self.signals))
+            if source.only == child
             for view in source.views
         ]
 
@@ -85,12 +91,13 @@ class Candidates:
     def features(self, terms: Sequence[Term]) -> Features:
         """The terms' views, delayed. Where a term cannot see or does not hold, it is zero."""
         views, steps = [self.view(term) for term in terms], len(self._into_run)
-        features = np.zeros((sum(map(len, views)), steps), np.float32)
+        features = np.empty((sum(map(len, views)), steps), np.float32)
         row = 0
         for term, view in zip(terms, views, strict=True):
             first, last = (steps * part // SEGMENTS for part in (term.since, term.until))
             first = max(first, term.delay)
             rows = features[row : row + len(view)]
+            rows[:, :first] = rows[:, last:] = 0
             if first < last:
                 rows[:, first:last] = view[:, first - term.delay : last - term.delay]
             if not self._one_run:

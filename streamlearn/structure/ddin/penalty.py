@@ -20,7 +20,7 @@ from streamlearn.structure.knobs import K
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
 _NEAR = 10  # steps; each delay past this is less likely than the one before
-_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 5.0, K('OD',5.0)
+_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 5.0, 5.0
 
 VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
 
@@ -45,7 +45,7 @@ class Penalty:
     @property
     def tolerance(self) -> float:
         """A difference too small to sway the search."""
-        return max(self.per_feature * self.inflation / K("TO",20), self.least_gain / 100)
+        return max(self.per_feature * self.inflation / 20, self.least_gain / 100)
 
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 0)

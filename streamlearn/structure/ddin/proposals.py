@@ -1,144 +1,156 @@
-"""The moves worth an exact fit, as judged by cheap score tests on the child's residuals."""
+"""The additive family as the search sees it: which moves are worth an exact fit.
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+Cheap score tests on the child's residuals rank the moves. They come in rounds, likeliest first,
+and a round is proposed only if none before it held an improvement.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
+from streamlearn.structure.ddin.additive import AdditiveFamily
+from streamlearn.structure.ddin.alterations import best_threshold, respanned, shifted
 from streamlearn.structure.ddin.penalty import VIEW_NATS
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
-from streamlearn.structure.ddin.screening import Leftover
-from streamlearn.structure.signals import THRESHOLDS, Features, SmoothSignal, whitened
+from streamlearn.structure.ddin.screening import Leftover, Screen
+from streamlearn.structure.series import Features
 
-from streamlearn.structure.knobs import K
-if TYPE_CHECKING:
-    from streamlearn.structure.ddin.additive import AdditiveFamily
+Promise = dict[Term, float]
+"""What each term is expected to gain, as a share of its price."""
 
 _PROPOSED = 3
-# A score test misses what a term shares with those already there, so it needs only part of its price.
-_PROMISING, _PROMISING_OWN_PAST = K('PR',0.7), 0.1
+# A score test is only an estimate, so a term needs only part of its price to be fitted.
+_PROMISING, _PROMISING_OWN_PAST, _CLOSE_RIVAL = 0.7, 0.1, 0.6
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
 _RECENT = SEGMENTS * 3 // 4
 
 
-def propose(family: "AdditiveFamily", parents: Parents) -> Iterator[Parents]:
-    left = family.leftover(parents)
-    residuals = left.residuals
-    for term in _backgrounds(family, parents, residuals):
-        yield parents | {term}
-    if not family.scope.sources:
-        yield from (parents | {term} for term in _repeats(family, left))
-        return
-    for term in screened(family, left, _PROPOSED):
-        yield parents | {term}
-    for term in screened(family, left, 1, since=_RECENT):
-        yield parents | {term}
-        for old in sorted(parents):
-            if old.kind == term.kind and old.delay != term.delay and not old.part_time:
-                yield parents - {old} | {old._replace(until=_RECENT), term}
-    for term in sorted(filter(family.is_edge, parents)):
-        for altered in (*_shifted(term), *_respanned(family, term, residuals)):
-            if altered not in parents:
-                yield parents - {term} | {altered}
-    if family.scope.thorough:
-        for term in sorted(filter(family.is_edge, parents)):
-            others = parents - {term}
-            for rival in _rivals(family, others, family.leftover(others)):
-                yield others | {rival}
-        yield from (parents | {term} for term in _rivals(family, parents, left))
+class Proposer:
+    def __init__(self, family: AdditiveFamily, thorough: bool = False) -> None:
+        """A `thorough` search also doubts the terms that it has, and looks for recent changes."""
+        self._family, self._thorough = family, thorough
+        self.score, self.allows = family.score, family.allows
+        self._leftovers: dict[Parents, Leftover] = {}
 
+    def orders(self, term: Term) -> bool:
+        return False  # Every term is delayed.
 
-def _rivals(family: "AdditiveFamily", parents: Parents, left: Leftover) -> Iterator[Term]:
-    """The best terms to add to `parents`, with thresholds sought in full."""
-    rivals = list(screened(family, left, _PROPOSED))
-    yield from rivals
-    near = {term.source: term.delay for term in [*rivals, *sorted(filter(family.is_edge, parents))]}
-    for source, delay in near.items():
-        yield from _thresholds(family, source, delay, left.residuals)
+    def proposals(self, parents: Parents) -> Iterator[Parents]:
+        self._family.settle_on(parents)
+        explores = self._family.settings.tabu_length or self._family.settings.restarts
+        for moves in self._rounds(parents):
+            allowed = [move for move in moves if move != parents and self.allows(move)]
+            yield from allowed
+            if not explores and any(self.score(move) > self.score(parents) + 0.1 for move in allowed):
+                return
 
+    def leftover(self, parents: Parents, screen: Screen | None = None) -> Leftover:
+        if screen in (None, self.screen) and parents in self._leftovers:
+            return self._leftovers[parents]
+        features, fit = self._family.features(parents), self._family.fit(parents)
+        response = self._family.response
+        novelty = (screen or self.screen).novelty(response.sample(features, fit))
+        left = Leftover(response.residuals(features, fit), novelty)
+        if screen in (None, self.screen):
+            self._leftovers[parents] = left
+        return left
 
-def screened(
-    family: "AdditiveFamily",
-    left: Leftover,
-    most: int,
-    since: int = 0,
-    promising: float = _PROMISING,
-) -> Iterator[Term]:
-    """The most promising views of the sources in scope, each at its best delay."""
-    screen, first = family.candidates.screen, left.residuals.shape[1] * since // SEGMENTS
-    view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
-    prices = family.penalty.edge(screen.widths[:, None], screen.delays, view_nats, since > 0)
-    promise = screen.gains(left, first) / prices
-    promise[~np.isin(screen.sources, list(family.scope.sources))] = -1
-    promise[:, : family.scope.least_delay] = -1
-    for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
-        if promise[view].max() >= promising:
-            delay = screen.sharpened(left.residuals, first, view, screen.delays[promise[view].argmax()])
-            yield screen.terms[view]._replace(delay=delay, since=since)
+    @cached_property
+    def screen(self) -> Screen:
+        return self._family.candidates.screen(self._family.scope.sources or [self._family.child])
 
+    def screened(self, parents: Parents, since: int = 0) -> Promise:
+        """The best few views of the sources in scope, each at its best delay."""
+        screen, left = self.screen, self.leftover(parents)
+        first = left.residuals.shape[1] * since // SEGMENTS
+        view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
+        prices = self._family.penalty.edge(screen.widths[:, None], screen.delays, view_nats, since > 0)
+        promise = screen.gains(left, first) / prices
+        promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
+        promise[:, 0] = -1
+        found = {}
+        for view in np.argsort(-promise.max(axis=1), kind="stable")[:_PROPOSED]:
+            if (best := promise[view].max()) >= 0:
+                delay = screen.delays[promise[view].argmax()]
+                delay = screen.sharpened(left.residuals, first, view, delay)
+                found[screen.terms[view]._replace(delay=delay, since=since)] = float(best)
+        return found
 
-def _repeats(family: "AdditiveFamily", left: Leftover) -> Iterator[Term]:
-    """The child's own distant past: a cycle of its own, or a moving average, is no one's doing."""
-    screen = family.candidates.screen
-    promise = screen.gains(left, only=family.child) - screen.widths[:, None] * family.penalty.per_feature
-    promise[:, :_OWN_LEAST_DELAY] = promise[[term.view == ABOVE for term in screen.terms]] = 0
-    view, column = np.unravel_index(promise.argmax(), promise.shape)
-    if promise[view, column] > K("SP",5):
+    def _rounds(self, parents: Parents) -> Iterator[Iterable[Parents]]:
+        family = self._family
+        others = self.screened(parents) if family.scope.sources else self._repeats(parents)
+        promise = others | self._backgrounds(parents)
+        bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
+        yield (parents | {term} for term in promise if promise[term] >= bar)
+        yield (parents | {term} for term in promise if _PROMISING <= promise[term] < bar)
+        yield self._shifts(parents)
+        if self._thorough:
+            yield (parents - {term} for term in sorted(parents))
+        if self._thorough and family.scope.sources:
+            yield self._changes(parents)
+            yield self._rivals(parents, others)
+
+    @cached_property
+    def _background_views(self) -> list[tuple[Term, Features]]:
+        return self._family.candidates.backgrounds(self._family.child)
+
+    def _backgrounds(self, parents: Parents) -> Promise:
+        """The child's own longer past, the clock and the drivers."""
+        residuals, promise = self.leftover(parents).residuals, {}
+        for term, view in self._background_views:
+            if term not in parents:
+                gain = float(np.sum((view @ residuals.T) ** 2)) / (2 * residuals.shape[1])
+                promise[term] = gain / self._family.price(term)
+                # The own past is much like the last step, so the test sees little of its worth.
+                if term.source == self._family.child and promise[term] > _PROMISING_OWN_PAST:
+                    promise[term] += _PROMISING
+        return {term: promise[term] for term in sorted(promise, key=lambda t: -promise[t])[:_PROPOSED]}
+
+    def _repeats(self, parents: Parents) -> Promise:
+        """The child's own distant past: a cycle of its own, or a moving average, is no edge."""
+        screen, left = self.screen, self.leftover(parents)
+        gains = screen.gains(left)
+        gains[:, :_OWN_LEAST_DELAY] = gains[[term.view == ABOVE for term in screen.terms]] = 0
+        view, column = np.unravel_index(gains.argmax(), gains.shape)
         delay = screen.sharpened(left.residuals, 0, int(view), screen.delays[column])
-        yield screen.terms[view]._replace(delay=delay)
+        term = screen.terms[view]._replace(delay=delay)
+        return {term: float(gains.max()) / self._family.price(term)}
 
+    def _shifts(self, parents: Parents) -> Iterator[Parents]:
+        family = self._family
+        for term in family.edges(parents):
+            for move in (parents - {term} | {moved} for moved in shifted(term) if moved not in parents):
+                if self.allows(move) and family.may_reach(move, family.fit(parents).log_likelihood):
+                    yield move
 
-def _backgrounds(family: "AdditiveFamily", parents: Parents, residuals: Features) -> list[Term]:
-    """The child's own longer past, the clock and the drivers."""
-    promise = {}
-    for term, view in family.candidates.backgrounds(family.child):
-        if term not in parents:
-            gain = np.sum((view @ residuals.T) ** 2) / (2 * residuals.shape[1])
-            needed = _PROMISING_OWN_PAST if term.source == family.child else _PROMISING
-            if gain > needed * family.price(term):
-                promise[term] = gain - needed * family.price(term)
-    return sorted(promise, key=lambda term: -promise[term])[:_PROPOSED]
+    def _changes(self, parents: Parents) -> Iterator[Parents]:
+        """Terms that began or ended part-way, and delays that are no longer what they were."""
+        residuals = self.leftover(parents).residuals
+        for term in self._family.edges(parents):
+            for altered in respanned(self._family, term, residuals):
+                if altered not in parents:
+                    yield parents - {term} | {altered}
+        for term, promise in self.screened(parents, _RECENT).items():
+            if promise >= _PROMISING:
+                yield parents | {term}
+                for old in sorted(parents):
+                    if old.kind == term.kind and old.delay != term.delay and not old.part_time:
+                        yield parents - {old} | {old._replace(until=_RECENT), term}
 
+    def _rivals(self, parents: Parents, additions: Promise) -> Iterator[Parents]:
+        """Other terms in each one's place, since a proxy that came first can keep a cause out."""
+        edges = self._family.edges(parents)
+        for term in edges:
+            others = parents - {term}
+            promise = self.screened(others)
+            bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
+            rivals = [rival for rival in promise if promise[rival] >= bar]
+            for rival in rivals + self._thresholds(others, [*promise, term]):
+                yield others | {rival}
+        yield from (parents | {term} for term in self._thresholds(parents, [*additions, *edges]))
 
-def _shifted(term: Term) -> Iterator[Term]:
-    for way in -1, 1:
-        yield term._replace(delay=term.delay + way)
-        if term.view == ABOVE:
-            yield term._replace(threshold=term.threshold + way)
-
-
-def _thresholds(
-    family: "AdditiveFamily", source: int, delay: int, residuals: Features
-) -> Iterator[Term]:
-    """The threshold of a smooth source, at about this delay, that best splits the residuals."""
-    signal, best = family.candidates.sources[source], (0.0, 0, 0)
-    if not isinstance(signal, SmoothSignal):
-        return
-    for near in range(max(delay - 2, family.scope.least_delay), delay + 3):
-        bands, seen = signal.bands[: len(signal.bands) - near], residuals[:, near:]
-        below = np.cumsum([np.bincount(bands, row, THRESHOLDS + 1) for row in seen], axis=1)[:, :-1]
-        counts = np.cumsum(np.bincount(bands, minlength=THRESHOLDS + 1))[:-1]
-        gains = (below**2).sum(axis=0) / (counts * (1 - counts / len(bands)) + 1) / 2
-        best = max(best, (gains.max(), near, int(gains.argmax())))
-    term = Term(source, best[1], ABOVE, threshold=best[2])
-    if best[0] > _PROMISING * family.price(term):
-        yield term
-
-
-def _respanned(family: "AdditiveFamily", term: Term, residuals: Features) -> Iterator[Term]:
-    """The term as one that began or ended part-way, if its effect is not the same throughout."""
-    if term.part_time:
-        yield term._replace(since=0, until=SEGMENTS)
-        edge = "since" if term.since else "until"
-        for moved in getattr(term, edge) - 1, getattr(term, edge) + 1:
-            if 0 < moved < SEGMENTS:
-                yield term._replace(**{edge: moved})
-        return
-    view, steps = whitened(family.candidates.features([term])), residuals.shape[1]
-    cuts = np.arange(SEGMENTS + 1) * steps // SEGMENTS
-    parts = [view[:, a:b] @ residuals[:, a:b].T for a, b in zip(cuts, cuts[1:], strict=False)]
-    before = np.cumsum(parts, axis=0)[:-1]
-    gains = (before**2).sum(axis=(1, 2)) * steps / (2 * cuts[1:-1] * (steps - cuts[1:-1]) + 1)
-    cut = 1 + int(gains.argmax())
-    if gains.max() > family.price(term._replace(since=cut)) - family.price(term) + before[0].size / 2:
-        yield from (term._replace(since=cut), term._replace(until=cut))
+    def _thresholds(self, parents: Parents, near: list[Term]) -> list[Term]:
+        residuals, delays = self.leftover(parents).residuals, {t.source: t.delay for t in near}
+        found = (best_threshold(self._family, s, d, residuals) for s, d in delays.items())
+        return [term for gain, term in filter(None, found) if gain > _PROMISING * self._family.price(term)]

@@ -5,14 +5,14 @@ from scipy.ndimage import uniform_filter1d
 
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.responses import Fit, Sample
-from streamlearn.structure.signals import Features, SmoothSignal
-from streamlearn.structure.knobs import K
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import SmoothSignal
 
 _ORDER = 3
 _SAMPLED = 1_000
 _NORMAL_ENOUGH = 3.5  # kurtosis; below it, weighing readings would only waste them
-_TAIL = K("TAIL",8)  # degrees of freedom of the Student's t that surprises are taken to follow
-_SPELL = int(K("SPELL",15))  # steps over which a calm or a stormy spell is judged
+_TAIL = 8  # degrees of freedom of the Student's t that surprises are taken to follow
+_SPELL = 15  # steps over which a calm or a stormy spell is judged
 
 
 class Readings:
@@ -36,19 +36,22 @@ class Readings:
         if surprises is not None and np.mean(surprises[steps] ** 4) > _NORMAL_ENOUGH:
             self._root_weight[steps] *= np.sqrt(_trust(surprises[steps]))
         self._usable = self._root_weight > 0
-        self._weighted = self._rows * self._root_weight
         self._readings = max(np.count_nonzero(usable), 1)
         # A number that mostly stands still says no more than its moves do.
         self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
 
     def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
-        rows = np.vstack([self._weighted, features * self._root_weight])
+        rows = np.vstack([self._rows, features])
+        rows *= self._root_weight
         gram = rows @ rows.T
         inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
         weights = np.linalg.solve(inputs, gram[1:, 0])
         left = max(gram[0, 0] - weights @ gram[1:, 0], 0) + 1e-6 * gram[0, 0] + 1e-12
         log_likelihood = -self.samples / 2 * np.log(left / self.samples)
         return Fit(float(log_likelihood), weights[: _ORDER + 1], weights[_ORDER + 1 :, None])
+
+    def glance(self, features: Features, guess: Fit) -> float:
+        return self.fit(features, None, 0).log_likelihood
 
     def surprises(self, features: Features, fit: Fit) -> Floats:
         """Each step's residual in standard deviations."""
@@ -64,7 +67,8 @@ class Readings:
     def sample(self, features: Features, fit: Fit) -> Sample:
         usable = np.flatnonzero(self._usable)
         # The golden ratio spreads the steps evenly without falling in with any cycle.
-        steps = usable[(np.arange(min(_SAMPLED, len(usable))) * 0.618034 % 1 * len(usable)).astype(int)]
+        places = np.sort(np.arange(min(_SAMPLED, len(usable))) * 0.618034 % 1)
+        steps = usable[(places * len(usable)).astype(int)]
         inputs = np.vstack([self._rows[1:, steps], features[:, steps]], dtype=np.float32)
         return Sample(steps, inputs, (self._root_weight[steps] ** 2).astype(np.float32))
 
@@ -79,6 +83,6 @@ def _trust(surprises: Floats) -> Floats:
     """Each reading's weight: less in a stormy spell, and less if it is wild even for its spell."""
     squares = surprises**2
     around = (uniform_filter1d(squares, _SPELL) * _SPELL - squares) / (_SPELL - 1)
-    variance = K("VS",.5) + np.maximum(around, 0) * (1-K("VS",.5))
+    variance = (1 + np.maximum(around, 0)) / 2
     weights: Floats = (_TAIL + 1) / (_TAIL * variance + squares)
     return weights

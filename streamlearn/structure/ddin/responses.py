@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.signals import Features, Signal
+from streamlearn.structure.series import Features, Steps
+from streamlearn.structure.signals import Signal
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Fit:
 class Sample(NamedTuple):
     """A few steps that stand for all, in what they say of the child's weights."""
 
-    steps: NDArray[np.intp]
+    steps: Steps
     inputs: Features
     """All that the child's model sees at them, as (width, steps)."""
     weights: Features
@@ -42,6 +40,9 @@ class Response(Protocol):
 
     def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
         """To within `tolerance` nats of the best."""
+
+    def glance(self, features: Features, guess: Fit) -> float:
+        """A quick lower bound on the best log-likelihood."""
 
     def sample(self, features: Features, fit: Fit) -> Sample: ...
 

@@ -46,7 +46,7 @@ class Family(Protocol):
         """The log-likelihood less the penalty, in nats."""
 
     def proposals(self, parents: Parents) -> Iterable[Parents]:
-        """Parent sets worth scoring, each with a term more, or a term altered."""
+        """Parent sets worth scoring, each with a term more, fewer or altered."""
 
     def allows(self, parents: Parents) -> bool:
         """Whether these parents obey the prior knowledge and the limits."""

@@ -4,16 +4,17 @@ It estimates what each term would gain, so that only the promising ones are fitt
 first few are tested in pools of steps, which costs a sixteenth as much for each.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from streamlearn.compiled import kernel
 from streamlearn.structure.ddin.responses import Sample
-from streamlearn.structure.ddin.score import ABOVE, Term
-from streamlearn.structure.signals import THRESHOLDS, Features, Signal, SmoothSignal, whitened
+from streamlearn.structure.series import Features, Steps, pooled, whitened
+from streamlearn.structure.signals import Signal
 
 _EXACT_DELAYS, _POOL = 12, 4
 _LEAST_NOVELTY = 0.02
@@ -28,29 +29,30 @@ class Leftover(NamedTuple):
 
 
 class Screen:
-    def __init__(self, signals: Sequence[Signal], max_delay: int) -> None:
-        views = [pair for source, signal in enumerate(signals) for pair in _views(source, signal)]
-        self.terms = [term for term, _ in views]
+    """Of some signals, by their numbers as sources."""
+
+    def __init__(self, signals: Mapping[int, Signal], max_delay: int) -> None:
+        probes = [(s, *probe) for s, signal in signals.items() for probe in signal.probes]
+        self.terms = [term._replace(source=source) for source, term, _ in probes]
         """One for each view, with no delay."""
         self.sources = np.array([term.source for term in self.terms])
-        self.widths = np.array([len(view) for _, view in views])
+        self.widths = np.array([len(view) for *_, view in probes])
         self._firsts = np.cumsum(self.widths) - self.widths
-        self._owners = np.repeat(self.sources, self.widths)
-        self._exact = np.vstack([whitened(view) for _, view in views])
-        self._near = min(max_delay, _EXACT_DELAYS) + 1
+        self._exact = np.vstack([whitened(view) for *_, view in probes])
+        self._near = range(min(max_delay, _EXACT_DELAYS) + 1)
         self._far = range(_EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
-        if max_delay <= _EXACT_DELAYS:
-            self._far = range(0)
-        else:
-            self._pooled = np.vstack([whitened(_pool(view)) for _, view in views])
         far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
-        self.delays = np.concatenate([np.arange(self._near), far_delays])
-        self._by_step = np.ascontiguousarray(self._exact.T)
-        self._probed = [delay for delay in (1, 4, 16) if delay <= 2 * max_delay]
+        self.delays = np.concatenate([self._near, far_delays])
+        self._probed = [delay for delay in (1, 4, 16) if delay <= max(max_delay, 1)]
         self._between_probes = np.array(
             [np.interp(self.delays, self._probed, probe) for probe in np.eye(len(self._probed))],
             np.float32,
         )
+
+    @cached_property
+    def _pooled(self) -> Features:
+        views = np.split(pooled(self._exact, _POOL), self._firsts[1:])
+        return np.vstack([whitened(view) for view in views])
 
     def novelty(self, sample: Sample) -> Features:
         """In a control loop, a level says little that the switch's own past does not, yet that
@@ -59,58 +61,57 @@ class Screen:
         known = whitened(sample.inputs * root) / max(len(root), 1) ** 0.5
         left = []
         for delay in self._probed:
-            seen = self._by_step.take(sample.steps - delay, axis=0, mode="clip") * root[:, None]
-            left.append(np.einsum("ij,ij->j", seen, seen) - ((known @ seen) ** 2).sum(axis=0))
+            seen, spread = _gather(self._exact, np.maximum(sample.steps - delay, 0), root)
+            left.append(spread - ((seen @ known.T) ** 2).sum(axis=1))
         novelty: Features = np.maximum(left, _LEAST_NOVELTY).T @ self._between_probes
         return novelty
 
-    def gains(
-        self, left: Leftover, first: int = 0, only: int | None = None
-    ) -> NDArray[np.float32]:
-        """The nats (views, delays) that each term would gain from step `first` on.
-
-        With `only`, the other sources' views are skipped, and gain nothing.
-        """
-        residuals = left.residuals
-        rows = slice(None) if only is None else slice(*np.searchsorted(self._owners, [only, only + 1]))
-        scores = np.zeros((len(self._exact), len(self.delays)), np.float32)
-        scores[rows, : self._near] = _scores(self._exact[rows], residuals, range(self._near), first)
-        if self._far:
-            far = _scores(self._pooled[rows], _pool(residuals), self._far, first // _POOL)
-            scores[rows, self._near :] = far
+    def gains(self, left: Leftover, first: int = 0) -> Features:
+        """The nats (views, delays) that each term would gain from step `first` on."""
+        [scores] = self._scores([left.residuals], first)
         return np.add.reduceat(scores / left.novelty, self._firsts)
+
+    def rough_gains(self, residuals: Sequence[Features]) -> list[Features]:
+        """For many children in one product, and as if each term were all news."""
+        return [np.add.reduceat(scores, self._firsts) for scores in self._scores(residuals, 0)]
 
     def sharpened(self, residuals: Features, first: int, view: int, delay: int) -> int:
         """The best exact delay near one that was tested in a pool."""
-        if delay < self._near:
+        if delay in self._near:
             return int(delay)
         delays = range(delay - _POOL, min(delay + _POOL, self.delays[-1]) + 1)
         rows = self._exact[self._firsts[view] :][: self.widths[view]]
-        return delays[int(_scores(rows, residuals, delays, first).sum(axis=0).argmax())]
+        return delays[int(_scores(rows, residuals, delays, first).sum(axis=(0, 1)).argmax())]
+
+    def _scores(self, residuals: Sequence[Features], first: int) -> list[Features]:
+        rows = np.vstack(residuals)
+        scores = _scores(self._exact, rows, self._near, first)
+        if self._far:
+            far = _scores(self._pooled, pooled(rows, _POOL), self._far, first // _POOL)
+            scores = np.concatenate([scores, far], axis=2)
+        ends = np.cumsum([len(own) for own in residuals])
+        return [own.sum(axis=1) for own in np.split(scores, ends[:-1], axis=1)]
 
 
-def _views(source: int, signal: Signal) -> Iterator[tuple[Term, Features]]:
-    yield from ((Term(source, 0, name), view) for name, view in signal.views.items())
-    if isinstance(signal, SmoothSignal):
-        # The tails are what a level and its bend show least of. The search moves them from there.
-        for threshold in THRESHOLDS // 6, THRESHOLDS * 5 // 6:
-            yield Term(source, 0, ABOVE, threshold=threshold), signal.above(threshold)
-
-
-def _scores(
-    features: Features, residuals: Features, delays: range, first: int
-) -> NDArray[np.float32]:
-    """Half the squared score (features, delays) of the residuals from step `first` on."""
+def _scores(features: Features, residuals: Features, delays: range, first: int) -> Features:
+    """Half the squared score (features, residuals, delays), from step `first` on."""
     steps, reach = residuals.shape[1] - first, min(first, delays.stop)
     padded = np.zeros((len(residuals), reach + steps + delays.stop), np.float32)
     padded[:, reach : reach + steps] = residuals[:, first:]
     ahead = sliding_window_view(padded, reach + steps, axis=1)[:, delays.start : delays.stop]
-    products = features[:, first - reach :] @ ahead.reshape(-1, reach + steps).T
-    squares: NDArray[np.float32] = (products**2).reshape(len(features), len(residuals), -1).sum(1)
-    return squares / (2 * steps)
+    ahead = np.ascontiguousarray(ahead).reshape(-1, reach + steps)
+    products: Features = features[:, first - reach :] @ ahead.T
+    return (products**2 / (2 * steps)).reshape(len(features), len(residuals), -1)
 
 
-def _pool(series: Features) -> Features:
-    whole = series[:, : series.shape[1] // _POOL * _POOL]
-    pooled: Features = sum(whole[:, first::_POOL] for first in range(_POOL)) / _POOL**0.5
-    return pooled
+@kernel
+def _gather(rows: Features, steps: Steps, weights: Features) -> tuple[Features, Features]:
+    """The rows at some steps, weighted, and the sum of each one's squares."""
+    seen, spread = np.empty((len(rows), len(steps)), np.float32), np.zeros(len(rows), np.float32)
+    for row in range(len(rows)):
+        squares = np.float32(0)
+        for i, step in enumerate(steps):
+            seen[row, i] = value = rows[row, step] * weights[i]
+            squares += value * value
+        spread[row] = squares
+    return seen, spread

@@ -1,0 +1,76 @@
+"""Which sources each child may draw on: what the prior knowledge allows, and of many, the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from streamlearn.config.learning import Knowledge
+from streamlearn.structure.ddin.additive import AdditiveFamily, Scope
+from streamlearn.structure.ddin.candidates import FEW_SIGNALS, Candidates
+from streamlearn.structure.ddin.network import Network
+from streamlearn.structure.ddin.proposals import Proposer
+from streamlearn.structure.series import Features, Steps
+from streamlearn.structure.work import Work
+
+_SHORTLIST = 14
+_SOURCES_A_TASK, _CHILDREN_A_PRODUCT = 32, 16
+
+
+def open_scopes(
+    network: Network, children: Sequence[int], knowledge: Knowledge, work: Work
+) -> None:
+    """Bring other signals into the children's scopes, given the parents that they have so far."""
+    signals = network.candidates.signals
+    for child, ranked in zip(children, _rankings(network, children, work), strict=True):
+        family, target = network.families[child], signals[child].process
+        sources = {term.source for term in network.parents[child] if term.source < len(signals)}
+        allowed = (
+            int(source)
+            for source in ranked
+            if signals[source].process == target or knowledge.allows(signals[source].process, target)
+        )
+        most = _SHORTLIST if len(signals) > FEW_SIGNALS else len(signals)
+        sources.update(source for source, _ in zip(allowed, range(most), strict=False))
+        family.scope = replace(family.scope, sources=frozenset(sources - {child}))
+
+
+def require(network: Network, source: str, target: str) -> None:
+    """Put in the best term from one process to another, and keep that process there."""
+    signals, options = network.candidates.signals, []
+    sources = frozenset(s for s, signal in enumerate(signals) if signal.process == source)
+    for family, parents in zip(network.families, network.parents, strict=True):
+        if sources and family.response.signal.process == target:
+            present = [t for t in family.edges(parents) if t.source in sources and t.current]
+            terms = present or Proposer(replace(family, scope=Scope(sources))).screened(parents)
+            options += [(family.gain(parents, frozenset({t})), family.child, t) for t in terms]
+    if options:
+        _, child, term = max(options)
+        scope = network.families[child].scope
+        network.families[child].scope = Scope(scope.sources | sources, scope.required | {source})
+        network.parents[child] |= {term}
+
+
+def _rankings(network: Network, children: Sequence[int], work: Work) -> Sequence[Steps]:
+    """For each child, the sources from the most promising to the least."""
+    everyone = np.arange(len(network.families))
+    if len(everyone) <= FEW_SIGNALS or not children:
+        return [everyone] * len(children)
+    residuals = network.visit(work, "Screening", AdditiveFamily.residuals, children)
+    blocks = np.array_split(everyone, -(-len(everyone) // _SOURCES_A_TASK))
+    promise = work("Screening", partial(_promise, network.candidates, residuals), blocks)
+    return list(np.argsort(-np.hstack(promise), axis=1, kind="stable"))
+
+
+def _promise(candidates: Candidates, residuals: Sequence[Features], sources: Steps) -> Features:
+    """(children, sources): each source's best gain, less what its size and delay get by chance."""
+    screen, promise = candidates.screen(sources.tolist()), []
+    lateness = 2 * np.log(np.maximum(screen.delays / 10, 1))
+    firsts = np.searchsorted(screen.sources, sources)
+    for first in range(0, len(residuals), _CHILDREN_A_PRODUCT):
+        batch = residuals[first : first + _CHILDREN_A_PRODUCT]
+        for own, gains in zip(batch, screen.rough_gains(batch), strict=True):
+            best = (gains - lateness)[:, 1:].max(axis=1) - screen.widths * len(own)
+            promise.append(np.maximum.reduceat(best, firsts))
+    return np.array(promise)
