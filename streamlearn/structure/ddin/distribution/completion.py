@@ -22,7 +22,8 @@ from streamlearn.structure.ddin.score import CHANGE, LEVEL, CachedFamily, Parent
 from streamlearn.structure.ddin.search import search
 from streamlearn.structure.ddin.tables.data import wanders
 from streamlearn.structure.ddin.transitions import Transitions
-from streamlearn.structure.signals import Background, Features, StateSignal, whitened
+from streamlearn.structure.series import Features, whitened
+from streamlearn.structure.signals import Background, StateSignal
 
 _TOLERANCE_NATS, _CHOICE_NATS = 0.05, 5.0
 _MOST_SAME_STEP, _PROPOSED, _PROMISING = 4, 2, 0.3

@@ -19,7 +19,8 @@ from streamlearn.structure.ddin.distribution.variables import (
     Move,
     Paths,
 )
-from streamlearn.structure.signals import Flags, SmoothSignal
+from streamlearn.structure.series import Flags
+from streamlearn.structure.signals import SmoothSignal
 
 _TAILS = (2.5, 4, 8, 16, 100)
 

@@ -10,7 +10,7 @@ from streamlearn.errors import InputError
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.sensors import Floats, Sensor
-from streamlearn.structure.signals import Flags
+from streamlearn.structure.series import Flags
 
 _UNHEARD = -1.0
 _NOVELTY_NATS = math.log(1e4)

@@ -14,7 +14,7 @@ from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.calendar import calendar
 from streamlearn.structure.ddin.distribution.particles import Particles, Values
-from streamlearn.structure.signals import Features, Flags
+from streamlearn.structure.series import Features, Flags
 
 Inputs = Sequence[tuple[Hashable, int]]
 """The series that something reads, each with its delay."""

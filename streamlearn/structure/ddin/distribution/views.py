@@ -14,7 +14,8 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.ddin.distribution.variables import Emitted, Evidence, Inputs, Move, Paths
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL, Term
-from streamlearn.structure.signals import _LATELY, _MEMORIES, Signal, StateSignal
+from streamlearn.structure.series import MEMORIES
+from streamlearn.structure.signals import LATELY_STEPS, Signal, StateSignal
 
 Shape = Callable[[Values], Floats]
 """From a variable's values to features (particles, width)."""
@@ -24,8 +25,8 @@ _FILTERS = {
     BEND: (1, 0, 0),
     ABOVE: (1, 0, 0),
     CHANGE: (1, -1, 0),
-    LATELY: (1 / _LATELY, 0, 1 - 1 / _LATELY),
-    **{f"memory of {span}": (0, 1 / span, 1 - 1 / span) for span in _MEMORIES},
+    LATELY: (1 / LATELY_STEPS, 0, 1 - 1 / LATELY_STEPS),
+    **{f"memory of {span}": (0, 1 / span, 1 - 1 / span) for span in MEMORIES},
 }
 
 

@@ -13,7 +13,8 @@ from streamlearn.structure.ddin.tables.data import CompleteData
 from streamlearn.structure.ddin.tables.family import TableFamily, parent
 from streamlearn.structure.ddin.tables.rows import Lagged
 from streamlearn.structure.influence import Influence, log_odds
-from streamlearn.structure.signals import Features, Signal
+from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Signal
 
 _CLEAR_DIRECTION_NATS = 4.0
 
