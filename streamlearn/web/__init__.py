@@ -1,5 +1,6 @@
-"""The service's read-only HTTP interface."""
+"""The service's read-only HTTP interface, and the web view."""
 
-from streamlearn.web.server import Board, serve_http
+from streamlearn.web.board import Board
+from streamlearn.web.server import serve_http
 
 __all__ = ["Board", "serve_http"]

@@ -1,32 +1,20 @@
-"""Serves /healthz and /graph from a thread."""
+"""Serves the web application from threads beside the service's loop."""
 
-import ipaddress
 import logging
 import socket
-import socketserver
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from urllib.parse import urlsplit
+from typing import Any
+from wsgiref.types import WSGIApplication
 
-import msgspec
+from cheroot.wsgi import Server
 
 from streamlearn.config.network import Address, Http
 from streamlearn.errors import ConfigError
+from streamlearn.web.board import Board
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Board:
-    """What the service has to show. It replaces these values whole, so readers need no lock."""
-
-    connected: bool = False
-    graph: bytes | None = None
-    counts: dict[str, int] = field(default_factory=dict)
 
 
 @contextmanager
@@ -35,77 +23,49 @@ def serve_http(http: Http, board: Board) -> Iterator[Address | None]:
     if http.address is None:
         yield None
         return
-    with _bind(http.address, http.any_port, board) as server:
-        address = Address(http.address.host, server.socket.getsockname()[1])
-        log.info("Serving http://%s/healthz and /graph.", address)
-        threading.Thread(target=server.serve_forever, args=[0.2], daemon=True).start()
-        try:
-            yield address
-        finally:
-            server.shutdown()
+    from streamlearn.web.access import Access  # Flask takes time and memory, so only if it is used.
+    from streamlearn.web.routes import create_app
 
-
-class _Server(socketserver.ThreadingTCPServer):
-    allow_reuse_address = True
-    daemon_threads = True
-
-    def __init__(self, address: Address, board: Board) -> None:
-        self.board = board
-        self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        super().__init__((address.host, address.port), _Handler)
-
-    def handle_error(self, request: object, client_address: object) -> None:
-        log.debug("An HTTP request failed.", exc_info=True)
-
-
-def _bind(address: Address, any_port: bool, board: Board) -> _Server:
+    app = create_app(board, Access(http.address, http.token))
+    server = _bind(app, http.address, http.any_port)
     try:
-        return _Server(address, board)
+        threading.Thread(target=server.serve, name="http", daemon=True).start()
+        address = Address(http.address.host, int(server.bind_addr[1]))
+        log.info("The web view is at http://%s/", address)
+        yield address
+    finally:
+        server.stop()
+
+
+class _Server(Server):
+    expiration_interval = 0.1  # Also how long it takes to stop.
+    max_request_header_size = 64 * 1024
+    max_request_body_size = 1024  # No route reads one.
+
+    @staticmethod
+    def bind_socket(socket_: socket.socket, bind_addr: Any) -> socket.socket:
+        try:
+            socket_.bind(bind_addr)
+        except OSError:
+            socket_.close()  # cheroot would leave it open.
+            raise
+        return socket_
+
+    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
+        """A client that hangs up is no news."""
+        log.debug("%s", msg, exc_info=traceback)
+
+
+def _bind(app: WSGIApplication, address: Address, any_port: bool) -> Server:
+    server = _Server((address.host, address.port), app, request_queue_size=64)
+    try:
+        server.prepare()
     except OSError as error:
         if any_port:
-            return _bind(Address(address.host, 0), False, board)
+            return _bind(app, Address(address.host, 0), any_port=False)
+        reason = str(error).rpartition("] ")[2].rstrip(")")  # cheroot keeps only the cause's text.
         raise ConfigError(
-            f"Cannot serve HTTP on {address}: {error.strerror}. "
+            f"Cannot serve HTTP on {address}: {reason}. "
             "Name another address with --http, or give --http off."
         ) from None
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 10
-
-    def do_GET(self) -> None:
-        status, body = self._answer(urlsplit(self.path).path, self.server.board)
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    do_HEAD = do_GET  # noqa: N815
-
-    def log_message(self, format: str, *args: object) -> None:
-        """A health check every few seconds would drown the log."""
-
-    def _answer(self, path: str, board: Board) -> tuple[HTTPStatus, bytes]:
-        # A web page can point a name of its own at loopback, and would then be let in.
-        asked_for = urlsplit(f"//{self.headers.get('Host', 'localhost')}").hostname
-        if _is_loopback(self.server.socket.getsockname()[0]) and not _is_loopback(asked_for):
-            return HTTPStatus.FORBIDDEN, b'{"error":"ask for localhost or 127.0.0.1"}'
-        if path == "/healthz":
-            status = HTTPStatus.OK if board.connected else HTTPStatus.SERVICE_UNAVAILABLE
-            return status, msgspec.json.encode({"connected": board.connected, **board.counts})
-        if path != "/graph":
-            return HTTPStatus.NOT_FOUND, b'{"error":"ask for /healthz or /graph"}'
-        if board.graph is None:
-            return HTTPStatus.SERVICE_UNAVAILABLE, b'{"error":"there is no graph yet"}'
-        return HTTPStatus.OK, board.graph
-
-
-def _is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+    return server

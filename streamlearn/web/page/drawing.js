@@ -1,0 +1,157 @@
+// Cytoscape draws the edges and follows the pointer. Its nodes are unseen: the cards that stand
+// over them are HTML, in a layer that moves with the view.
+
+import cytoscape from "cytoscape";
+import { bends } from "page/bends";
+import { delay } from "page/format";
+import { CARD } from "page/layout";
+import { edgeKey } from "page/plant";
+import { edgeLink, follow, OVERVIEW_LINK, processLink } from "page/selection";
+
+const MARGIN = 28;
+const LARGEST_FIT = 1.15;
+const SMALLEST_LEGIBLE = 0.42;
+
+const nodeId = (name) => JSON.stringify([name]); // Never the same as an edge's.
+
+export class Drawing {
+  #cy;
+  #layer;
+  #fitted = true; // Until the view is moved by hand, it follows the graph and the window.
+
+  constructor(canvas, layer, onDrag) {
+    this.#layer = layer;
+    this.#cy = cytoscape({
+      container: canvas,
+      minZoom: 0.02,
+      maxZoom: 2.5,
+      autounselectify: true,
+      boxSelectionEnabled: false,
+    });
+    this.#cy
+      .on("viewport", () => this.#moveLayer())
+      .on("dragpan scrollzoom pinchzoom drag", () => (this.#fitted = false))
+      .on("resize", () => this.#fitted && this.fit())
+      .on("tap", ({ target }) => follow(target.data("link") ?? OVERVIEW_LINK))
+      .on("drag", "node", ({ target }) => onDrag(target.data("name"), { ...target.position() }))
+      .on("mouseover mouseout", "*", ({ type, target }) => {
+        const over = type === "mouseover";
+        target.toggleClass("hovered", over);
+        canvas.style.cursor = over ? "pointer" : "";
+        canvas.title = over ? target.data("name") : "";
+      });
+  }
+
+  /** The room that there is for the graph, in pixels. */
+  get frame() {
+    const inside = (length) => Math.max(length - 2 * MARGIN, 100);
+    return { width: inside(this.#cy.width()), height: inside(this.#cy.height()) };
+  }
+
+  show(positions, edges) {
+    const bent = bends(edges, positions);
+    const nodes = [...positions].map(([name, position]) => ({
+      data: { id: nodeId(name), name, link: processLink(name) },
+      position: { ...position },
+    }));
+    const lines = edges.map((edge, index) => ({ data: edgeData(edge, bent[index]) }));
+    this.#cy.json({ elements: [...nodes, ...lines] });
+  }
+
+  /** `emphasis` gives an edge's classes, from the edge. */
+  emphasise(emphasis) {
+    this.#cy.batch(() =>
+      this.#cy.edges().each((line) => void line.classes(emphasis(line.data("edge")))),
+    );
+  }
+
+  restyle() {
+    this.#cy.style(stylesheet(this.#cy.container(), this.#layer));
+  }
+
+  fit() {
+    const box = this.#cy.elements().boundingBox();
+    const { width, height } = this.frame;
+    this.#cy.zoom(Math.min(width / box.w, height / box.h, LARGEST_FIT)).center();
+    this.#fitted = true;
+  }
+
+  /** Brings processes into the view, if they are out of it. */
+  reveal(names) {
+    const nodes = this.#cy.collection(names.map((name) => this.#cy.$id(nodeId(name))[0]));
+    const [box, view] = [nodes.boundingBox(), this.#cy.extent()];
+    const within = box.x1 >= view.x1 && box.x2 <= view.x2 && box.y1 >= view.y1 && box.y2 <= view.y2;
+    if (nodes.length && !within) this.#fitted ? this.fit() : this.#cy.center(nodes);
+  }
+
+  zoomBy(factor) {
+    const renderedPosition = { x: this.#cy.width() / 2, y: this.#cy.height() / 2 };
+    this.#cy.zoom({ level: this.#cy.zoom() * factor, renderedPosition });
+    this.#fitted = false;
+  }
+
+  panBy(x, y) {
+    this.#cy.panBy({ x, y });
+    this.#fitted = false;
+  }
+
+  #moveLayer() {
+    const [{ x, y }, zoom] = [this.#cy.pan(), this.#cy.zoom()];
+    const distant = zoom < SMALLEST_LEGIBLE;
+    this.#layer.style.transform = `translate(${x}px, ${y}px) scale(${zoom})`;
+    if (distant !== this.#layer.hasAttribute("data-distant")) {
+      this.#layer.toggleAttribute("data-distant", distant);
+      this.restyle();
+    }
+  }
+}
+
+const edgeData = (edge, bend) => ({
+  id: edgeKey(edge),
+  source: nodeId(edge.source),
+  target: nodeId(edge.target),
+  name: edge.summary,
+  link: edgeLink(edge),
+  edge,
+  bend,
+  label: edge.delay_s ? delay(edge.delay_s) : "",
+  width: 1.2 + 4 * Math.sqrt(edge.strength),
+  arrow: edge.directed ? "triangle" : "none",
+  line: edge.directed ? "solid" : "dashed",
+});
+
+function stylesheet(canvas, layer) {
+  const css = getComputedStyle(canvas);
+  const colour = (name) => css.getPropertyValue(`--${name}`);
+  const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
+  const distant = layer.hasAttribute("data-distant");
+  const rules = {
+    core: { "active-bg-opacity": 0 },
+    node: { ...CARD, shape: "round-rectangle", "background-opacity": 0, "overlay-opacity": 0 },
+    edge: {
+      ...stroke("edge"),
+      width: (line) => line.data("width") * (distant ? 2 : 1),
+      "curve-style": "unbundled-bezier",
+      "edge-distances": "node-position",
+      "control-point-distances": "data(bend)",
+      "line-style": "data(line)",
+      "target-arrow-shape": "data(arrow)",
+      "arrow-scale": 0.9,
+      "target-distance-from-node": 3,
+      "overlay-opacity": 0,
+      label: distant ? "" : "data(label)",
+      color: colour("muted"),
+      "font-family": css.fontFamily,
+      "font-size": 12,
+      "text-events": "yes",
+      "text-background-color": colour("canvas"),
+      "text-background-opacity": 1,
+      "text-background-padding": 3,
+      "text-background-shape": "round-rectangle",
+    },
+    "edge.faded": { opacity: 0.25 },
+    "edge.chosen, edge.hovered": { ...stroke("accent"), color: colour("accent"), "z-index": 1 },
+    "edge.broken": { ...stroke("danger"), color: colour("danger") },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}

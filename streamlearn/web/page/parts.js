@@ -1,0 +1,109 @@
+// Small pieces that the views share.
+
+import { useState } from "preact-hooks";
+import { delay, moment, percent } from "page/format";
+import { html } from "page/html";
+import { caption, tint } from "page/plant";
+import { edgeLink, processLink } from "page/selection";
+
+const ROWS_AT_ONCE = 40;
+const ICONS = {
+  back: "M10 3 5 8l5 5",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  minus: "M3 8h10",
+  plus: "M3 8h10M8 3v10",
+  search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0ZM10.5 10.5 14 14",
+  theme: "M13.5 9.5a5.7 5.7 0 1 1-7-7 5.5 5.5 0 0 0 7 7Z",
+  tidy: "M6 2h4v3H6ZM2 11h4v3H2ZM10 11h4v3h-4ZM8 5v3M4 11V8h8v3",
+};
+
+export const Icon = ({ name }) =>
+  html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
+
+export const IconButton = ({ icon, label, onClick }) =>
+  html`<button class="plain" title=${label} aria-label=${label} onClick=${onClick}>
+    <${Icon} name=${icon} />
+  </button>`;
+
+/** One of a few `options`, which map each value to its text. */
+export const Choice = ({ label, options, value, onChange }) =>
+  html`<div class="choice" role="group" aria-label=${label}>
+    <span class="muted">${label}</span>
+    <div>
+      ${[...options].map(([option, text]) => html`<button aria-pressed=${option === value} onClick=${() => onChange(option)}>${text}</button>`)}
+    </div>
+  </div>`;
+
+export const Section = ({ title, control, children }) =>
+  html`<section>
+    <header>
+      <h3>${title}</h3>
+      ${control}
+    </header>
+    ${children}
+  </section>`;
+
+export const Note = ({ children }) => html`<p class="muted">${children}</p>`;
+
+/** Shows a reply's answer through the function that is its child, or says why there is none. */
+export function Answer({ reply: { answer, error, lost }, children: show }) {
+  if (answer) return show(answer);
+  return html`<${Note}>${error ?? (lost ? "The service does not answer." : "Asking…")}<//>`;
+}
+
+/** A list that starts short, however many `items` it has. Its child makes a row of each. */
+export function Rows({ items, empty, children: row }) {
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  if (!items.length) return html`<${Note}>${empty}<//>`;
+  const left = items.length - limit;
+  return html`<ul class="rows">
+      ${items.slice(0, limit).map((item) => html`<li>${row(item)}</li>`)}
+    </ul>
+    ${left > 0 && html`<button class="more" onClick=${() => setLimit(2 * limit)}>Show more (${left} left)</button>`}`;
+}
+
+export const Time = ({ at }) => html`<time datetime=${at} title=${at}>${moment(at)}</time>`;
+
+export const Dot = ({ hue }) => html`<i class="dot tinted" style=${tint(hue)}></i>`;
+
+export const Bar = ({ share }) =>
+  html`<span class="bar"><i style=${{ width: `${100 * share}%` }}></i></span>`;
+
+export const Meter = ({ share, label }) =>
+  html`<span class="meter" title=${label}><${Bar} share=${share} />${percent(share)}</span>`;
+
+export const ProcessName = ({ name }) => html`<a href=${processLink(name)}>${name}</a>`;
+
+export const ProcessSummary = ({ process }) =>
+  html`<${Dot} hue=${process.hue} /><b class="grow">${process.id}</b
+    ><span class="muted clipped">${caption(process)}</span>`;
+
+export const arrow = (edge) => (edge.directed ? " → " : " — ");
+
+export const edgeName = (edge) =>
+  html`<bdi>${edge.source}</bdi>${arrow(edge)}<bdi>${edge.target}</bdi>`;
+
+export const EdgeRow = ({ edge }) =>
+  html`<a class="row" href=${edgeLink(edge)}>
+    <b class="grow">${edgeName(edge)}</b>
+    <span class="muted">${delay(edge.delay_s)}</span>
+    <${Meter} share=${edge.strength} label="Strength" />
+  </a>`;
+
+export const strongestFirst = (edges) => edges.toSorted((a, b) => b.strength - a.strength);
+
+export const AlertBox = ({ alert }) =>
+  html`<a class="alert" href=${processLink(alert.process)}
+    >${alert.summary}<small>Since <${Time} at=${alert.time} /></small
+  ></a>`;
+
+export const Figures = ({ figures }) =>
+  html`<dl class="figures">
+    ${Object.entries(figures).map(
+      ([name, value]) =>
+        html`<div>
+          <dt>${name}</dt>
+          <dd>${value.toLocaleString("en")}</dd>
+        </div>`,
+    )}
+  </dl>`;

@@ -1,0 +1,155 @@
+// The graph: which part of it is shown, its cards, and the controls around it.
+
+import { useLayoutEffect, useMemo, useRef, useState } from "preact-hooks";
+import { Drawing } from "page/drawing";
+import { count } from "page/format";
+import { html } from "page/html";
+import { CARD } from "page/layout";
+import { Choice, IconButton } from "page/parts";
+import { Placement } from "page/placement";
+import { caption, edgesAmong, neighbourhood, tint } from "page/plant";
+
+const MOST_SHOWN_WHOLE = 30; // Among more processes, a selection opens its neighbourhood.
+const REACHES = new Map([
+  [1, "1"],
+  [2, "2"],
+  [3, "3"],
+  [Infinity, "All"],
+]);
+const KEYS = new Map([
+  ["ArrowLeft", (drawing) => drawing.panBy(60, 0)],
+  ["ArrowRight", (drawing) => drawing.panBy(-60, 0)],
+  ["ArrowUp", (drawing) => drawing.panBy(0, 60)],
+  ["ArrowDown", (drawing) => drawing.panBy(0, -60)],
+  ["+", (drawing) => drawing.zoomBy(1.3)],
+  ["=", (drawing) => drawing.zoomBy(1.3)],
+  ["-", (drawing) => drawing.zoomBy(1 / 1.3)],
+  ["0", (drawing) => drawing.fit()],
+]);
+
+/** `chosen` names the selected process, or the selected edge's ends. `found` is the search's. */
+export function Stage({ graph, processes, chosen, found, theme }) {
+  const [wantedReach, setReach] = useState();
+  const reach = wantedReach ?? (processes.size > MOST_SHOWN_WHOLE ? 2 : Infinity);
+  const focus = chosen.length && reach < Infinity ? JSON.stringify([chosen, reach]) : null;
+  const shown = useMemo(() => {
+    const names = focus ? neighbourhood(graph.edges, chosen, reach) : new Set(processes.keys());
+    return { names: [...names], edges: edgesAmong(graph.edges, names) };
+  }, [graph, focus]);
+
+  const { canvas, layer, drawing, positions, tidy } = useDrawing(shown, focus);
+  useLayoutEffect(() => drawing.current.restyle(), [theme]);
+  useLayoutEffect(() => drawing.current.reveal(chosen), [JSON.stringify(chosen)]);
+  useLayoutEffect(() => drawing.current.emphasise(edgeEmphasis(processes, chosen, found, focus)));
+
+  const near = neighbourhood(graph.edges, chosen, chosen.length === 1 ? 1 : 0);
+  const lit = found ?? (near.size && !focus ? near : processes);
+  const cards = shown.names.filter((name) => positions.has(name));
+  const press = (key) => KEYS.get(key)(drawing.current);
+  const onKeyDown = (event) => {
+    if (!KEYS.has(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    press(event.key);
+  };
+
+  return html`<section class="stage" aria-label="Influence graph">
+    <div
+      class="view"
+      tabindex="0"
+      role="application"
+      aria-label="Graph. The arrow keys move it, plus and minus zoom, and zero fits it."
+      onKeyDown=${onKeyDown}
+    >
+      <div class="canvas" ref=${canvas}></div>
+      <div class="cards" ref=${layer} aria-hidden="true">
+        ${cards.map((name) => html`<${Card} key=${name} process=${processes.get(name)} position=${positions.get(name)} chosen=${chosen.includes(name)} faded=${!lit.has(name)} />`)}
+      </div>
+    </div>
+    <footer>
+      ${
+        chosen.length
+          ? html`<div class="reach">
+              <${Choice}
+                label="Edges away"
+                options=${REACHES}
+                value=${reach}
+                onChange=${setReach}
+              />
+              <span class="muted"
+                >${focus && `${cards.length} of ${count(processes.size, "process", "processes")}`}</span
+              >
+            </div>`
+          : html`<${Legend} />`
+      }
+      <div class="tools">
+        <${IconButton} icon="minus" label="Zoom out" onClick=${() => press("-")} />
+        <${IconButton} icon="plus" label="Zoom in" onClick=${() => press("+")} />
+        <${IconButton} icon="fit" label="Fit the graph" onClick=${() => press("0")} />
+        <${IconButton} icon="tidy" label="Arrange again" onClick=${tidy} />
+      </div>
+    </footer>
+  </section>`;
+}
+
+/** A neighbourhood has a placement of its own, so the whole graph is found as it was left. */
+function useDrawing(shown, focus) {
+  const [canvas, layer, drawing, inUse] = [useRef(), useRef(), useRef(), useRef()];
+  const [tidyings, setTidyings] = useState(0);
+  const whole = useRef(new Placement());
+  const placement = useMemo(() => (focus ? new Placement() : whole.current), [focus, tidyings]);
+  const [positions, setPositions] = useState(new Map());
+
+  useLayoutEffect(() => {
+    drawing.current = new Drawing(canvas.current, layer.current, (name, position) => {
+      inUse.current.drag(name, position);
+      setPositions(new Map(inUse.current.positions));
+    });
+    drawing.current.restyle();
+  }, []);
+
+  useLayoutEffect(() => {
+    const anew = placement.update(shown.names, shown.edges, drawing.current.frame);
+    drawing.current.show(placement.positions, shown.edges);
+    if (anew || placement !== inUse.current) drawing.current.fit();
+    inUse.current = placement;
+    setPositions(new Map(placement.positions));
+  }, [shown, placement]);
+
+  const tidy = () => {
+    if (!focus) whole.current = new Placement();
+    setTidyings(tidyings + 1);
+  };
+  return { canvas, layer, drawing, positions, tidy };
+}
+
+const edgeEmphasis =
+  (processes, chosen, found, focus) =>
+  ({ source, target }) => {
+    const touches = chosen.length === 1 && (source === chosen[0] || target === chosen[0]);
+    const isChosen = touches || (source === chosen[0] && target === chosen[1]);
+    const broken = processes.get(target).alerts.some((alert) => alert.source === source);
+    const faded = found || (chosen.length && !focus && !isChosen);
+    return [isChosen && "chosen", broken && "broken", faded && "faded"].filter(Boolean);
+  };
+
+function Card({ process, position, chosen, faded }) {
+  const corner = { left: position.x - CARD.width / 2, top: position.y - CARD.height / 2 };
+  return html`<div
+    class="card tinted"
+    style=${{ ...CARD, ...corner, ...tint(process.hue) }}
+    data-status=${process.status}
+    data-chosen=${chosen}
+    data-faded=${faded}
+    data-alert=${process.alerts.length > 0}
+  >
+    <b>${process.id}</b>
+    <span>${caption(process)}</span>
+  </div>`;
+}
+
+const Legend = () =>
+  html`<ul class="legend">
+    <li><i class="ramp"></i>low to high state</li>
+    <li><i class="line"></i>thicker is stronger</li>
+    <li><i class="line dashed"></i>direction unknown</li>
+  </ul>`;
