@@ -7,13 +7,15 @@ Value = float | bool | str
 WHOLE_PROCESS = ""
 
 
-class Message(msgspec.Struct, frozen=True, gc=False):
-    """One MQTT message, as it arrived."""
+class Message(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """One MQTT message, as it arrived. The order of its fields is part of the journal's format."""
 
     topic: str
     payload: bytes
     received: float
     retain: bool = False
+    oversized: bool = False
+    """Whether its payload was too large to keep, and has been left out."""
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):

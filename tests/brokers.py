@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import paho.mqtt.client as paho
 import pytest
@@ -54,6 +55,28 @@ class Mosquitto:
         passwords = self.folder / "passwords"
         subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, user, password], check=True)
         return f"password_file {passwords}"
+
+    def keep_everything(self):
+        """The settings that deploy/ recommends."""
+        advised = Path(__file__).parents[1] / "deploy/mosquitto/lose-nothing.conf"
+        return f"allow_anonymous true\npersistence_location {self.folder}/\n{advised.read_text()}"
+
+    def require_certificate(self):
+        """Writes ca.pem, and client.pem and client.key signed by it. stranger.pem is not."""
+        for name, signer in ("ca", ""), ("stranger", ""), ("broker", "ca"), ("client", "ca"):
+            request = (
+                "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 "
+                f"-subj /CN={name} -keyout {name}.key -out {name}.pem"
+            )
+            if signer:
+                request += f" -CA {signer}.pem -CAkey {signer}.key"
+                request += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+            else:
+                request += " -addext keyUsage=keyCertSign,digitalSignature"
+            subprocess.run(request.split(), cwd=self.folder, check=True, capture_output=True)
+        files = {"cafile": "ca.pem", "certfile": "broker.pem", "keyfile": "broker.key"}
+        lines = [f"{setting} {self.folder / name}" for setting, name in files.items()]
+        return "\n".join([*lines, "require_certificate true\n"])
 
     def stop(self):
         if self._process:

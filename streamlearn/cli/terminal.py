@@ -3,14 +3,18 @@
 Names come from the network, so no markup is read in them and no control character is obeyed.
 """
 
+import json
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+
+_TIME = "%Y-%m-%dT%H:%M:%S%z"
 
 out = Console(
     markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 240
@@ -47,18 +51,35 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
         )
 
 
-def log_to_stderr(with_time: bool = False) -> None:
-    logging.basicConfig(handlers=[_Handler(with_time)], force=True)
+def log_to_stderr() -> None:
+    _log_through(_Handler(), logging.Formatter("%(message)s"))
+
+
+def log_as_service(log_format: str) -> None:
+    if log_format == "json":
+        _log_through(logging.StreamHandler(), _JsonFormatter())
+    else:
+        _log_through(_Handler(), logging.Formatter("%(asctime)s %(levelname)s %(message)s", _TIME))
+
+
+def _log_through(handler: logging.Handler, formatter: logging.Formatter) -> None:
+    handler.setFormatter(formatter)
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("streamlearn").setLevel(logging.INFO)
+
+
+class _JsonFormatter(logging.Formatter):
+    """One object to a line, all in ASCII."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        level = record.levelname.lower()
+        return json.dumps({"time": time, "level": level, "message": super().format(record)})
 
 
 class _Handler(logging.Handler):
     """Writes through the console, so that a line lands above a progress bar and not in it."""
-
-    def __init__(self, with_time: bool) -> None:
-        super().__init__()
-        layout = "%(asctime)s %(levelname)s %(message)s" if with_time else "%(message)s"
-        self.setFormatter(logging.Formatter(layout, "%Y-%m-%dT%H:%M:%S%z"))
 
     def emit(self, record: logging.LogRecord) -> None:
         # Further lines are indented, so that no name can pose as an entry of its own.

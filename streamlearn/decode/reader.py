@@ -24,7 +24,7 @@ class Reader:
         is_sparkplug = message.topic.startswith(NAMESPACE)
         if route.skip and not (may_be_row or is_sparkplug):
             raise SkipError(route.skip)
-        if len(message.payload) > limits.PAYLOAD_BYTES:
+        if message.oversized or len(message.payload) > limits.PAYLOAD_BYTES:
             raise SkipError(Reason.TOO_LARGE)
         if is_sparkplug:
             return self.sparkplug.read(message)

@@ -10,7 +10,7 @@ from paho.mqtt.client import MQTTv5
 
 from streamlearn.config.network import Broker
 from streamlearn.errors import BrokerError
-from streamlearn.mqtt.connection import Connection, UnavailableError
+from streamlearn.mqtt.connection import ID_ADVICE, Connection, UnavailableError
 from streamlearn.mqtt.handshake import connect
 from streamlearn.mqtt.inbox import Inbox
 from streamlearn.mqtt.outbox import Outbox, Outgoing
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 4
 _FAREWELL_S = 2
+_BRIEF_S = 15
+_BRIEF_IN_A_CLASH = 3
 
 
 class Client:
@@ -34,12 +36,14 @@ class Client:
     def __init__(self, broker: Broker, session: Session, patient: bool = False) -> None:
         self.inbox = Inbox()
         self.outbox = Outbox()
+        self.trouble = ""
+        """Why there is no connection, once an attempt has failed."""
         self._broker, self._session, self._patient = broker, session, patient
         self._connection: Connection | None = None
         self._has_connected = False
         self._connected_at = self._retry_at = 0.0
         self._retry_s = _FIRST_RETRY_S
-        self._trouble = ""
+        self._brief_connections = 0
 
     @property
     def connected(self) -> bool:
@@ -50,7 +54,7 @@ class Client:
         try:
             if self._connection:
                 self._exchange(self._connection, timeout_s, wake)
-            elif time.monotonic() >= self._retry_at:
+            elif time.monotonic() >= self._retry_at and not self.inbox.full:
                 self._connect()
             else:
                 select.select(wake, [], [], timeout_s)
@@ -79,10 +83,9 @@ class Client:
         self.outbox.restart()
         version = "5" if connection.protocol == MQTTv5 else "3.1.1"
         log.info("Connected to %s with MQTT %s.", self._broker, version)
-        self._has_connected, self._connected_at, self._trouble = True, time.monotonic(), ""
+        self._has_connected, self._connected_at, self.trouble = True, time.monotonic(), ""
 
     def _exchange(self, connection: Connection, timeout_s: float, wake: Sequence[int]) -> None:
-        self.inbox.relieve(time.monotonic())
         self.outbox.send(connection)
         try:
             connection.poll(timeout_s, wake, read=not self.inbox.full)
@@ -91,20 +94,28 @@ class Client:
             self.outbox.send(connection)
 
     def _receive(self, connection: Connection, reconnected: float | None = None) -> None:
-        messages, acknowledge = connection.take_arrived()
-        if messages or reconnected is not None:
+        arrival = connection.take_arrived()
+        if (messages := arrival.messages) or reconnected is not None:
             if self._session.dropped:  # The broker may have queued messages under those filters.
                 wanted = self._session.filters
                 messages = [m for m in messages if any(covers(f, m.topic) for f in wanted)]
-            self.inbox.add(messages, acknowledge, time.monotonic(), reconnected)
+            self.inbox.add(arrival._replace(messages=messages, reconnected=reconnected))
 
     def _retry_later(self, trouble: str) -> None:
         now = time.monotonic()
         if self._connection and now - self._connected_at > _LONGEST_RETRY_S:
             self._retry_s = _FIRST_RETRY_S
-        if trouble != self._trouble:
+        # Most brokers give no reason when they hand our session to a namesake.
+        brief = self._connection and now - self._connected_at < _BRIEF_S
+        self._brief_connections = self._brief_connections + 1 if brief else 0
+        if self._brief_connections >= _BRIEF_IN_A_CLASH:
+            trouble = (
+                f"{self._broker} keeps letting us in and then hanging up, which is what happens "
+                f"when another client has our id, {self._session.client_id}. {ID_ADVICE}"
+            )
+        if trouble != self.trouble:
             log.warning("%s Trying again.", trouble)
-        self._connection, self._trouble, self._retry_at = None, trouble, now + self._retry_s
+        self._connection, self.trouble, self._retry_at = None, trouble, now + self._retry_s
         self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
 
     def _say(self, status: bytes) -> None:

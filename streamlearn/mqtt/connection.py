@@ -7,7 +7,7 @@ connection only, so an acknowledgement that outlives its connection goes nowhere
 import select
 import ssl
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, MQTTv5
@@ -19,15 +19,23 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from streamlearn.config.network import Broker
 from streamlearn.errors import BrokerError
+from streamlearn.mqtt import tls
+from streamlearn.mqtt.inbox import Arrival
 from streamlearn.mqtt.session import Session
 from streamlearn.mqtt.topics import OFFLINE
 from streamlearn.readings import Message
+
+ID_ADVICE = "Give each service its own state directory, and do not run a copy of one."
 
 _KEEPALIVE_S = 30
 _SESSION_EXPIRY_S = 7 * 86_400
 _HANDSHAKE_S = 5
 _SUBSCRIBE_S = 10
-_READS_PER_POLL = 500
+_BYTES_PER_POLL = 2**18
+_OVERHEAD_BYTES = 200
+"""The memory of a message, besides its topic and payload."""
+_LARGEST_PACKET = 16
+"""Times the largest payload. paho holds a packet whole, so the broker is to keep larger ones."""
 
 
 class UnavailableError(BrokerError):
@@ -43,6 +51,7 @@ class Connection:
         """The limits that the broker has stated."""
         self._broker, self._session = broker, session
         self._arrived: list[Message] = []
+        self._arrived_bytes = 0
         self._packet_ids: list[int] = []
         self._confirmed: list[tuple[int, ReasonCode]] = []
         self._answers: list[ReasonCode] = []
@@ -56,21 +65,26 @@ class Connection:
             asks = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             asks.ReceiveMaximum = 65_535  # Or the broker stops at 20, and soon drops messages.
             asks.SessionExpiryInterval = _SESSION_EXPIRY_S if self._session.persistent else 0
+            asks.MaximumPacketSize = min(_LARGEST_PACKET * self._session.payload_bytes, 2**28 - 1)
             options = {"clean_start": not self._session.persistent, "properties": asks}
         address = self._broker.address
         try:
             self._paho.connect(address.host, address.port, _KEEPALIVE_S, **options)
         except ssl.SSLCertVerificationError as error:
-            raise BrokerError(
-                f"The certificate of {self._broker} is not trusted: {error.verify_message} "
-                "For a private CA, set SSL_CERT_FILE to its certificate."
-            ) from None
+            raise tls.untrusted(self._broker, error) from None
         except OSError as error:
+            tls.check_accepted(self._broker, str(error))
             raise UnavailableError(
                 f"Cannot reach the broker at {self._broker}: {error.strerror or error}. "
                 "Check that it is running, or name another with --broker."
             ) from None
-        return next(iter(self._await_answers(_HANDSHAKE_S)), None)
+        # In TLS 1.3 our certificate is judged after the handshake, and paho only logs the verdict.
+        logged: list[str] = []
+        self._paho.on_log = lambda _c, _u, _level, text: logged.append(text)
+        answers = self._await_answers(_HANDSHAKE_S)
+        self._paho.on_log = None
+        tls.check_accepted(self._broker, " ".join(logged))
+        return next(iter(answers), None)
 
     def subscribe(self) -> list[ReasonCode]:
         """Set the session's filters, and return the broker's answer to each."""
@@ -91,7 +105,7 @@ class Connection:
         """Write what is queued and read what has come, waiting for that or for a `wake` file."""
         self._paho.loop_write()
         if (sock := self._paho.socket()) is not None:
-            if not (read and isinstance(sock, ssl.SSLSocket) and sock.pending()):
+            if not (read and hasattr(sock, "pending") and sock.pending()):
                 readable = [sock.fileno(), *wake] if read else wake
                 select.select(readable, [sock] if self._paho.want_write() else [], [], timeout_s)
             if read:
@@ -100,16 +114,16 @@ class Connection:
         if self._paho.socket() is None:
             raise UnavailableError(self._why_ended())
 
-    def take_arrived(self) -> tuple[list[Message], Callable[[], None]]:
-        """The messages read since the last call, and the function that acknowledges them."""
-        arrived, packet_ids = self._arrived, self._packet_ids
-        self._arrived, self._packet_ids = [], []
+    def take_arrived(self) -> Arrival:
+        """The messages read since the last call."""
+        arrived, size_bytes, packet_ids = self._arrived, self._arrived_bytes, self._packet_ids
+        self._arrived, self._arrived_bytes, self._packet_ids = [], 0, []
 
         def acknowledge() -> None:
             for packet_id in packet_ids:
                 self._paho.ack(packet_id, 1)
 
-        return arrived, acknowledge
+        return Arrival(arrived, size_bytes, acknowledge)
 
     def publish(self, topic: str, payload: bytes, retain: bool, qos: int) -> int:
         """Queue a message, and return its packet id."""
@@ -133,13 +147,16 @@ class Connection:
             self._session.client_id,
             clean_session=None if self.protocol == MQTTv5 else not self._session.persistent,
             protocol=self.protocol,
+            transport="websockets" if self._broker.websocket_path else "tcp",
             reconnect_on_failure=False,
             manual_ack=True,
         )
         paho.max_inflight_messages = 0  # The outbox keeps to the broker's limit.
         paho.username_pw_set(self._broker.username, self._broker.password)
         if self._broker.tls:
-            paho.tls_set()
+            paho.tls_set_context(tls.tls_context(self._broker.certificates))
+        if self._broker.websocket_path:
+            paho.ws_set_options(self._broker.websocket_path)
         if self._session.status_topic:
             paho.will_set(self._session.status_topic, OFFLINE, qos=1, retain=True)
         paho.on_connect = self._on_connect
@@ -166,17 +183,21 @@ class Connection:
             topic = message.topic
         except UnicodeDecodeError:
             topic = "\N{REPLACEMENT CHARACTER}"
-        payload = bytes(message.payload)
-        self._arrived.append(Message(topic, payload, time.time(), bool(message.retain)))
+        oversized = len(message.payload) > self._session.payload_bytes
+        payload = b"" if oversized else bytes(message.payload)
+        self._arrived.append(Message(topic, payload, time.time(), bool(message.retain), oversized))
+        self._arrived_bytes += len(topic) + len(message.payload) + _OVERHEAD_BYTES
         if message.qos:
             self._packet_ids.append(message.mid)
 
     def _read(self) -> None:
         # paho reads a packet at a time, and does not say when there was none.
-        for _ in range(_READS_PER_POLL):
+        while True:
             before = len(self._arrived) + len(self._confirmed)
             self._paho.loop_read()
             if len(self._arrived) + len(self._confirmed) == before:
+                return
+            if self._arrived_bytes >= _BYTES_PER_POLL:
                 return
 
     def _await_answers(self, timeout_s: float) -> list[ReasonCode]:
@@ -192,9 +213,6 @@ class Connection:
     def _why_ended(self) -> str:
         lost = f"Lost the connection to {self._broker}"
         if self._ended == "Session taken over":
-            return (
-                f"{lost}: another client has our id. Give each service its own state directory, "
-                "and do not copy one."
-            )
+            return f"{lost}: another client has our id. {ID_ADVICE}"
         vague = self._ended is None or self._ended == "Unspecified error"
         return f"{lost}." if vague else f"{lost}: {str(self._ended).lower()}."

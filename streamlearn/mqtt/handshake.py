@@ -26,7 +26,7 @@ def connect(broker: Broker, session: Session) -> Connection:
         connection.close(with_will=True)
     raise UnavailableError(
         f"{broker} did not answer in MQTT 5 or 3.1.1. Check the port, whether it needs mqtts://, "
-        "and the user name and password."
+        "a client certificate or ws://, and the user name and password."
     )
 
 
@@ -38,7 +38,7 @@ def _check_admitted(broker: Broker, answer: ReasonCode) -> None:
     problem = "refused the" if broker.username else "needs a"
     raise BrokerError(
         f"The broker at {broker} {problem} user name and password. "
-        "Set STREAMLEARN_USERNAME and STREAMLEARN_PASSWORD, or give them in the broker's URL."
+        "Set STREAMLEARN_USERNAME, and STREAMLEARN_PASSWORD or STREAMLEARN_PASSWORD_FILE."
     )
 
 

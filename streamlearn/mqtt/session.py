@@ -17,5 +17,7 @@ class Session:
     """Whether the broker keeps our filters, and queues messages for us, while we are away."""
     dropped: tuple[str, ...] = ()
     """Filters that the broker may have kept from an earlier run, and should forget."""
+    payload_bytes: int = 2**28
+    """A larger payload is left out of its message. By default that is MQTT's own limit."""
     status_topic: str | None = None
     """Says online once we are subscribed, and offline once we are gone, however we go."""

@@ -41,6 +41,12 @@ class Damper:
     def __init__(self) -> None:
         self._disputes: dict[Pair, _Dispute] = {}
 
+    def snapshot(self) -> list[tuple[list[str], float, float]]:
+        return [(sorted(pair), d.jobs, d.patience) for pair, d in self._disputes.items()]
+
+    def resume(self, saved: list[tuple[list[str], float, float]]) -> None:
+        self._disputes = {frozenset(pair): _Dispute(*dispute) for pair, *dispute in saved}
+
     def edges(self, published: Graph, job: Graph, new_share: float) -> list[Edge]:
         """The edges to publish next. `new_share` of the job's history was not in the last one's."""
         weight = min(new_share / _NEW_IN_A_FULL_JOB, 1.0)

@@ -5,9 +5,13 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from streamlearn.graph import LiveState, State
+from streamlearn.snapshots import Snapshot
 from streamlearn.window import Windows
 from streamlearn.window.closing import Closed, Closing, Reach
+from streamlearn.window.grid import Grid
 
 if TYPE_CHECKING:
     from streamlearn.hmm import OnlineHMM
@@ -19,7 +23,24 @@ class LiveModels:
     def __init__(self) -> None:
         self._closing: Closing | None = None
         self._models: dict[str, OnlineHMM] = {}
-        self._labels: dict[str, str] = {}
+        self.told: dict[str, LiveState] = {}
+        """Each process's latest change of state."""
+
+    def snapshot(self) -> Snapshot:
+        return {
+            "closing": self._closing and self._closing.snapshot(),
+            "models": {process: model.snapshot() for process, model in self._models.items()},
+            "told": msgspec.to_builtins(self.told),
+        }
+
+    def resume(self, saved: Snapshot, windows: Windows) -> None:
+        from streamlearn.hmm import OnlineHMM
+
+        if saved["closing"]:
+            self._closing = Closing(windows.catalogue, Grid(*saved["closing"]["grid"]))
+            self._closing.resume(saved["closing"])
+        self._models = {name: OnlineHMM.restore(model) for name, model in saved["models"].items()}
+        self.told = msgspec.convert(saved["told"], dict[str, LiveState])
 
     def advance(self, windows: Windows, reach: Reach) -> list[LiveState]:
         """Learn from the steps within `reach`. Returns the states that changed."""
@@ -28,7 +49,7 @@ class LiveModels:
             return []
         if not self._closing or self._closing.grid.step_s != store.grid.step_s:
             self._closing = Closing(windows.catalogue, store.grid)
-            self._models, self._labels = {}, {}
+            self._models, self.told = {}, {}
         changes = (self._learn(closed) for closed in self._closing.close(store, reach))
         return [change for change in changes if change]
 
@@ -37,7 +58,7 @@ class LiveModels:
 
     def rename(self, old: str, new: str) -> None:
         """The state is told again, under the new name."""
-        self._labels.pop(old, None)
+        self.told.pop(old, None)
         if self._closing and old in self._models:
             self._models[new] = self._models.pop(old)
             self._closing.rename(old, new)
@@ -47,7 +68,7 @@ class LiveModels:
             self._closing.forget(processes, sensors)
         for process in processes:
             self._models.pop(process, None)
-            self._labels.pop(process, None)
+            self.told.pop(process, None)
 
     def _learn(self, closed: Closed) -> LiveState | None:
         model = self._models.get(closed.process)
@@ -58,10 +79,12 @@ class LiveModels:
         elif not closed.follows:
             model.mark_gap()
         model.learn_window(closed.window)
-        current = model.current
-        if current is None or current[0].label == self._labels.get(closed.process):
+        current, told = model.current, self.told.get(closed.process)
+        if current is None or (told and told.state == current[0].label):
             return None
         state, probability = current
-        self._labels[closed.process] = state.label
         time = _EPOCH + timedelta(seconds=closed.time)
-        return LiveState(closed.process, state.label, probability, state.meaning, time)
+        self.told[closed.process] = LiveState(
+            closed.process, state.label, probability, state.meaning, time
+        )
+        return self.told[closed.process]

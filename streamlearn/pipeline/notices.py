@@ -1,6 +1,7 @@
 """Sentences for the log about readings that were not taken as they came. Each is said seldom."""
 
 import math
+from collections import Counter
 
 from streamlearn.config.durations import spoken
 from streamlearn.window import Windows, limits
@@ -23,7 +24,9 @@ _ADVICE = {
 
 
 class Notices:
-    def __init__(self) -> None:
+    def __init__(self, before: Counter[str]) -> None:
+        """What was counted `before` is no news."""
+        self._before = before
         self._counts: dict[str, int] = {}
         self._wrong_clocks: set[int] = set()
 
@@ -34,7 +37,7 @@ class Notices:
         """A count is told when it starts, and again each time that it has grown tenfold."""
         due = {
             reason: count
-            for reason, count in windows.counts().items()
+            for reason, count in (windows.counts() - self._before).items()
             if reason in _ADVICE and count >= 10 * self._counts.get(reason, 0)
         }
         self._counts |= due

@@ -4,23 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from streamlearn.batch import Batch
 from streamlearn.config.settings import Settings
-from streamlearn.decode import Decoder
+from streamlearn.decode import Decoder, DecoderState
 from streamlearn.errors import InputError
 from streamlearn.graph import Graph, LiveState, State
 from streamlearn.history import History
 from streamlearn.pipeline.live import LiveModels
 from streamlearn.pipeline.notices import Notices
 from streamlearn.readings import Message, Reading
+from streamlearn.snapshots import Snapshot
 from streamlearn.window import Windows
 from streamlearn.window.closing import Reach, grace_s
 from streamlearn.window.entries import ARRIVAL, DEVICE, TABLE
+from streamlearn.window.fitting import misfits, step_fits
 from streamlearn.window.survey import Survey, survey
 
-_IDLE_S = 2.0
+IDLE_S = 2.0
 _DEFAULTS = Settings()
 
 
@@ -44,10 +47,43 @@ class Pipeline:
         self._decoder = Decoder(settings)
         self._windows = Windows(settings, bounded=bounded)
         self._live = LiveModels() if live else None
-        self._notices = Notices()
+        self._notices = Notices(Counter())
         self._retired: list[str] = []
         self._idle_since: float | None = None
         self._reached = Reach.OPEN
+
+    def snapshot(self) -> Snapshot:
+        """All that it remembers. The arrays are its own, so write them out before adding more."""
+        return {
+            "decoder": msgspec.to_builtins(self._decoder.state),
+            "skipped": dict(self._decoder.skipped),
+            "windows": self._windows.snapshot(),
+            "live": self._live and self._live.snapshot(),
+            "idle_since": self._idle_since,
+            "reached": self._reached.name,
+        }
+
+    def misfits(self, saved: Snapshot) -> list[str]:
+        """What `resume` would lose under these settings, as clauses."""
+        return misfits(saved["windows"], self.settings)
+
+    def resume(self, saved: Snapshot) -> None:
+        """Carry on from a snapshot, in a new pipeline. What does not fit the settings is lost."""
+        self._decoder = Decoder(self.settings, msgspec.convert(saved["decoder"], DecoderState))
+        self._decoder.skipped.update(saved["skipped"])
+        self._idle_since, self._reached = saved["idle_since"], Reach[saved["reached"]]
+        if step_fits(saved["windows"], self.settings):
+            self._windows.resume(saved["windows"])
+        self._notices = Notices(self._windows.counts())
+        if self._live and saved["live"]:
+            self._live.resume(saved["live"], self._windows)
+        # A process that has changed its name or its sensors is learned again from the history.
+        before: dict[str, dict[str, int]] = {}
+        for number, (process, sensor, _) in saved["windows"]["catalogue"]["sensors"].items():
+            before.setdefault(process, {})[sensor] = number
+        now = self._windows.catalogue.processes
+        changed = [process for process, sensors in before.items() if now.get(process) != sensors]
+        self._forget(changed, [number for name in changed for number in before[name].values()])
 
     def add(self, chunk: Batch | Sequence[Message]) -> list[LiveState]:
         """Take part of a file, be that a table or a recording."""
@@ -82,7 +118,7 @@ class Pipeline:
         if self._idle_since is None:
             self._idle_since = now
         idle_s = now - self._idle_since
-        if idle_s < _IDLE_S or self._reached is Reach.OPEN:
+        if idle_s < IDLE_S or self._reached is Reach.OPEN:
             return []
         if not store or idle_s > store.grid.step_s + grace_s(store.grid.step_s):
             return self.flush()
@@ -120,6 +156,14 @@ class Pipeline:
 
     def states(self) -> dict[str, list[State]]:
         return self._live.states() if self._live else {}
+
+    def live_states(self) -> list[LiveState]:
+        """The state that each process was last told to be in."""
+        return list(self._live.told.values()) if self._live else []
+
+    @property
+    def processes(self) -> int:
+        return len(self._windows.catalogue.processes)
 
     @property
     def step_s(self) -> float | None:
@@ -164,11 +208,13 @@ class Pipeline:
                     self._live.rename(old, new)
 
     def _after_adding(self) -> list[LiveState]:
-        processes, sensors = self._windows.sweep()
+        self._forget(*self._windows.sweep())
+        return self._advance(Reach.CLOSED) if self._reached is Reach.CLOSED else []
+
+    def _forget(self, processes: list[str], sensors: list[int]) -> None:
         self._retired += processes
         if self._live and sensors:
             self._live.forget(processes, sensors)
-        return self._advance(Reach.CLOSED) if self._reached is Reach.CLOSED else []
 
     def _advance(self, reach: Reach) -> list[LiveState]:
         self._reached = reach

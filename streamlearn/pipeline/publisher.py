@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from streamlearn.config.durations import Span
 from streamlearn.graph import About, Changes, Edge, Graph, State
 from streamlearn.pipeline.damping import Damper, outline
+from streamlearn.snapshots import Snapshot
 
 
 class Publisher:
@@ -19,14 +21,26 @@ class Publisher:
         self.settled = True
         """False while the published edges are not the last job's."""
         self._version, self._history = version, history
-        self._published: Graph | None = None
+        self.published: Graph | None = None
         self._damper = Damper()
+
+    def snapshot(self) -> Snapshot:
+        return {
+            "published": to_builtins(self.published),
+            "settled": self.settled,
+            "disputes": self._damper.snapshot(),
+        }
+
+    def resume(self, saved: Snapshot) -> None:
+        self.published, self.settled = convert(saved["published"], Graph), saved["settled"]
+        self._version = self.published.about.version
+        self._damper.resume(saved["disputes"])
 
     def update(
         self, graph: Graph, states: Mapping[str, list[State]]
     ) -> tuple[Graph, Changes | None]:
         """The graph to publish, and how its edges differ from the last one's, if they do."""
-        last, about = self._published, graph.about
+        last, about = self.published, graph.about
         if last and _is_sequel(graph, last):
             edges = self._damper.edges(last, graph, self._new_share(about, last.about))
         else:
@@ -39,7 +53,7 @@ class Publisher:
             old = before.get(_ends(edge))
             after[_ends(edge)] = replace(edge, since=old.since if old else about.data_until)
         self._version += 1
-        self._published = replace(
+        self.published = replace(
             graph,
             about=replace(about, version=self._version),
             nodes=[replace(n, states=states.get(n.id) or n.states) for n in graph.nodes],
@@ -49,7 +63,7 @@ class Publisher:
         removed = [edge for ends, edge in before.items() if ends not in after]
         changed = [e for ends, e in after.items() if outline([before.get(ends, e)]) != outline([e])]
         changes = Changes(self._version, about.data_until, added, removed, changed)
-        return self._published, changes if added or removed or changed else None
+        return self.published, changes if added or removed or changed else None
 
     def _new_share(self, now: About, then: About) -> float:
         """Of the history, whether that is still growing or already full."""

@@ -37,6 +37,10 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def was_killed(self) -> bool:
+        return (self._process.poll() or 0) < 0
+
     def check(self) -> None:
         if not self.alive:
             raise self._died()

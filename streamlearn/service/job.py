@@ -22,11 +22,21 @@ log = logging.getLogger(__name__)
 Learn = Callable[["History", Settings], Graph]
 
 _NICENESS = 10  # Readings come first.
+_FIRST_PATIENCE_S = 600  # It may have kernels to compile.
+_LEAST_PATIENCE_S = 60
+_PATIENCE = 20
+"""Times as long as the last job took."""
+_FAILURES_OF_NOTE = 3
 
 
 class Job:
     def __init__(self, settings: Settings, learn: Learn | None = None) -> None:
         """`learn` stands in for the structure learner."""
+        self.finished = self.failed = 0
+        self.last_s: float | None = None
+        self._failed_in_a_row = 0
+        self._started_at, self._patience_s = 0.0, float(_FIRST_PATIENCE_S)
+        self._hung = False
         self._spawn = partial(Child, "job", _work, learn, settings)
         self._child = self._spawn()
         self._courier = ThreadPoolExecutor(1)  # A pipe blocks until the other side reads it.
@@ -37,24 +47,47 @@ class Job:
         """True from `start` until `collect` has seen the end."""
         return self._outcome is not None
 
-    def start(self, history: "History") -> None:
-        """Begin learning, unless the last job is still running."""
+    @property
+    def trouble(self) -> str:
+        if self._failed_in_a_row < _FAILURES_OF_NOTE:
+            return ""
+        return f"The last {self._failed_in_a_row} jobs have failed. The log says why."
+
+    def start(self, history: "History", now: float) -> None:
+        """Begin learning, unless the last job is still running. `now` is on a steady clock."""
         if self.running:
             return
         if not self._child.alive:
             self._child.close()
             self._child = self._spawn()
+        self._started_at, self._hung = now, False
         self._outcome = self._courier.submit(self._ask, history)
 
-    def collect(self) -> Graph | None:
+    def collect(self, now: float) -> Graph | None:
         """The graph of a job that has just ended well. A failure is logged."""
-        if not (self._outcome and self._outcome.done()):
+        if not self._outcome:
+            return None
+        took_s = now - self._started_at
+        if not self._outcome.done():
+            if took_s > self._patience_s:
+                self._hung = True
+                self._child.kill()
             return None
         outcome, self._outcome = self._outcome.result(), None
         if isinstance(outcome, Graph):
+            self.finished, self.last_s, self._failed_in_a_row = self.finished + 1, took_s, 0
+            self._patience_s = max(_PATIENCE * took_s, _LEAST_PATIENCE_S)
             return outcome
-        log.error("Learning failed, so the last graph stands. %s", outcome)
+        if self._hung:  # Or it was only slow, and then a later one will have time enough.
+            self._patience_s *= 4
+            outcome = f"The job gave no answer in {took_s:.0f} s, so its process is replaced."
+        self.note_failure(outcome)
         return None
+
+    def note_failure(self, reason: str) -> None:
+        self.failed += 1
+        self._failed_in_a_row += 1
+        log.error("Learning failed, so the last graph stands. %s", reason)
 
     def __enter__(self) -> Self:
         return self

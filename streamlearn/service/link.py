@@ -1,51 +1,65 @@
-"""The process that speaks to the broker, so that the socket is read whatever the pipeline is doing.
-
-The two sides take strict turns, so neither can block the other on a full pipe.
-"""
+"""The main process's end of the link, which holds the broker's connection and the journal."""
 
 import logging
-import time
 from contextlib import suppress
-from dataclasses import dataclass
-from logging.handlers import QueueHandler
-from multiprocessing.connection import Connection
-from queue import SimpleQueue
+from functools import partial
 from typing import Self
 
-from streamlearn.config.network import Broker
-from streamlearn.errors import BrokerError
-from streamlearn.mqtt.client import Client
-from streamlearn.mqtt.inbox import Delivery
-from streamlearn.mqtt.outbox import Outgoing
-from streamlearn.mqtt.session import Session
+import msgspec
+
+from streamlearn.config.settings import Settings
+from streamlearn.decode.limits import PAYLOAD_BYTES
+from streamlearn.errors import StreamlearnError
+from streamlearn.mqtt.session import Session, new_client_id
+from streamlearn.mqtt.topics import Topics, reduce_filters
 from streamlearn.service.child import Child, ChildDiedError
+from streamlearn.service.relay import Reply, Request, relay
+from streamlearn.store import StateDirectory, StoreError
 
 log = logging.getLogger(__name__)
 
-_TICK_S = 0.1
 
-
-@dataclass
-class Reply:
-    delivery: Delivery
-    now: float
-    """The time of arrival that the stream has reached. With a backlog, it lags the clock."""
-    connected: bool
-    logged: list[logging.LogRecord]
+class _Identity(msgspec.Struct):
+    client_id: str = msgspec.field(default_factory=new_client_id)
+    filters: tuple[str, ...] = ()
+    """Every filter that the broker may hold for that id."""
 
 
 class Link:
-    def __init__(self, broker: Broker, session: Session) -> None:
-        self._child = Child("link", _relay, broker, session)
+    """New entries of the journal come after position `end`."""
 
-    def exchange(self, outgoing: list[Outgoing]) -> Reply:
-        """Say that the last messages are dealt with, publish, and wait briefly for more."""
-        self._child.send(outgoing)
-        reply: Reply | BrokerError = self._child.receive()
-        if isinstance(reply, BrokerError):
+    def __init__(self, settings: Settings, state: StateDirectory, end: int) -> None:
+        self.filters = reduce_filters(map(str, settings.subscribe))
+        self._state = state
+        known = msgspec.json.decode(state.read("identity") or b"{}", type=_Identity)
+        self._client_id = known.client_id
+        self._dropped = tuple(old for old in known.filters if old not in self.filters)
+        self._save(self.filters + self._dropped)
+        status = Topics(settings.prefix).status
+        session = Session(self.filters, known.client_id, True, self._dropped, PAYLOAD_BYTES, status)
+        self._spawn = partial(Child, "link", relay, settings, session, state.path, end)
+        self._child = self._spawn()
+
+    def exchange(self, request: Request) -> Reply | None:
+        """Publish, and wait briefly for entries. None if the link was killed, and is a new one."""
+        try:
+            self._child.send(request)
+            reply: Reply | StreamlearnError = self._child.receive()
+        except ChildDiedError as error:
+            if not self._child.was_killed:
+                raise
+            log.error("%s Starting another.", error)
+            self._child.close()
+            self._child = self._spawn()
+            return None
+        if isinstance(reply, StreamlearnError):
             raise reply
-        for record in reply.logged:
-            log.log(record.levelno, "%s", record.getMessage())
+        for level, text in reply.logged:
+            log.log(level, "%s", text)
+        if reply.connected and self._dropped:
+            with suppress(StoreError):
+                self._save(self.filters)  # The broker has forgotten the others.
+                self._dropped = ()
         return reply
 
     def __enter__(self) -> Self:
@@ -55,38 +69,7 @@ class Link:
         with self._child, suppress(ChildDiedError):
             self._child.send(None)
             while True:
-                self._child.receive()  # Until it has said offline, and ended.
+                self._child.receive()  # Until it has committed, said offline, and ended.
 
-
-def _relay(pipe: Connection, broker: Broker, session: Session) -> None:
-    records: SimpleQueue[logging.LogRecord] = SimpleQueue()
-    logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=[QueueHandler(records)])
-    try:
-        with Client(broker, session, patient=True) as client:
-            _take_turns(pipe, client, records)
-    except BrokerError as error:
-        pipe.send(error)
-        while pipe.recv() is not None:
-            pass  # Stay until told to go, or the parent would see a death instead of the error.
-
-
-def _take_turns(pipe: Connection, client: Client, records: SimpleQueue[logging.LogRecord]) -> None:
-    reported: set[str] = set()
-    while True:
-        while not pipe.poll():
-            client.poll(_TICK_S, wake=[pipe.fileno()])
-        if (outgoing := pipe.recv()) is None:
-            return
-        client.inbox.done()
-        client.outbox.add(outgoing)
-        deadline = time.monotonic() + _TICK_S
-        client.poll(0)
-        while not client.inbox and (left_s := deadline - time.monotonic()) > 0:
-            client.poll(left_s)
-        for reason in client.outbox.refused.keys() - reported:
-            log.error("The broker refuses what we publish: %s.", reason)
-            reported.add(reason)
-        delivery = client.inbox.take()
-        now = delivery.messages[-1].received if delivery.messages else delivery.reconnected
-        logged = [records.get() for _ in range(records.qsize())]
-        pipe.send(Reply(delivery, now or time.time(), client.connected, logged))
+    def _save(self, filters: tuple[str, ...]) -> None:
+        self._state.write("identity", msgspec.json.encode(_Identity(self._client_id, filters)))

@@ -1,5 +1,7 @@
-"""What a service keeps between runs."""
+"""What a service keeps between runs: a journal of messages, checkpoints, and a few facts."""
 
+from streamlearn.store.database import StoreError
 from streamlearn.store.directory import StateDirectory
+from streamlearn.store.journal import Journal
 
-__all__ = ["StateDirectory"]
+__all__ = ["Journal", "StateDirectory", "StoreError"]

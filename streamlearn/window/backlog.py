@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from streamlearn.snapshots import Resumable
 from streamlearn.window.entries import ARRIVAL, UNAVAILABLE, Entries, Floats
 
 _ROUND_S = 1.0
@@ -10,8 +11,19 @@ _BURST = 3
 """Times the usual rate."""
 
 
-class Backlog:
+class Backlog(Resumable):
     """A backlog lasts a second from the reconnect, and for as long after as it is a burst."""
+
+    _KEPT = (
+        "readings",
+        "_usual_readings",
+        "_first_arrival",
+        "_last_arrival",
+        "_left",
+        "_round_ends",
+        "_deadline",
+        "_in_round",
+    )
 
     def __init__(self) -> None:
         self.readings = 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.config.inputs import Inputs, SensorRule
+from streamlearn.snapshots import Resumable, Snapshot
 from streamlearn.window import limits
 from streamlearn.window.entries import grown
 
@@ -26,8 +27,10 @@ class Sensor:
     words: dict[str, int]
 
 
-class Catalogue:
+class Catalogue(Resumable):
     """Numbers each sensor and each device. A device is a process as its readings name it."""
+
+    _KEPT = ("devices", "traits", "_numbers", "_spare_sensors", "_spare_devices")
 
     def __init__(self, inputs: Inputs) -> None:
         self.sensors: dict[int, Sensor] = {}
@@ -40,6 +43,28 @@ class Catalogue:
         self._spare_sensors: list[int] = []
         self._spare_devices: list[int] = []
         self._words = 0
+
+    def snapshot(self) -> Snapshot:
+        sensors = {n: (s.process, s.name, list(s.words)) for n, s in self.sensors.items()}
+        return super().snapshot() | {"sensors": sensors}
+
+    def resume(self, saved: Snapshot) -> None:
+        """Names are worked out anew. A sensor that is now left out, or merged, gets no place."""
+        super().resume(saved)
+        finals = {name: self.inputs.resolve(*name) for name in self._numbers}
+        renamed = {self._numbers[name]: final for name, final in finals.items()}
+        for number, (process, name, words) in saved["sensors"].items():
+            final = renamed.get(number, (process, name))
+            if final is None or final[1] in self.processes.get(final[0], ()):
+                self._spare_sensors.append(number)
+            else:
+                self._place(number, final, {word: at for at, word in enumerate(words)})
+                self._words += len(words)
+        self._numbers = {
+            name: number
+            for name, number in self._numbers.items()
+            if number in self.sensors and finals[name] == renamed[number]
+        }
 
     def numbers(self, names: Iterable[Name]) -> NDArray[np.int32]:
         """Of sensors as their readings name them."""

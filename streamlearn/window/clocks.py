@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlearn.snapshots import Resumable
 from streamlearn.window.entries import (
     ARRIVAL,
     DEVICE,
@@ -26,7 +27,9 @@ class Timing(NamedTuple):
     """The stream's time after each entry."""
 
 
-class Clocks:
+class Clocks(Resumable):
+    _KEPT = ("_clocks", "_last_values", "_stream")
+
     def __init__(self, step_s: float) -> None:
         self._clocks = np.zeros(0, CLOCK)
         self._last_values = np.zeros(0)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamlearn.history import Window
+from streamlearn.snapshots import Resumable
 from streamlearn.window.catalogue import Catalogue
 from streamlearn.window.columns import ALWAYS, Runs, read_columns
 from streamlearn.window.entries import Ints, grown
@@ -49,7 +50,18 @@ def grace_s(step_s: float) -> float:
     return max(_GRACE_STEPS * step_s, _SHORTEST_GRACE_S)
 
 
-class Closing:
+class Closing(Resumable):
+    _KEPT = (
+        "grid",
+        "_handed_until",
+        "_interrupted",
+        "_closed_until",
+        "_back_at",
+        "_spellings",
+        "_habits",
+        "_study_after",
+    )
+
     def __init__(self, catalogue: Catalogue, grid: Grid) -> None:
         self.grid = grid
         self._catalogue = catalogue

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.compiled import kernel
+from streamlearn.snapshots import Resumable
 
 Table = NDArray[np.uint64]
 
@@ -15,7 +16,9 @@ _MOST_SLOTS = 1 << 21
 _NEVER = np.iinfo(np.int64).min
 
 
-class Fingerprints:
+class Fingerprints(Resumable):
+    _KEPT = ("recent", "older", "forgotten_until", "_older_until")
+
     def __init__(self) -> None:
         self.recent: Table = np.zeros(_FEWEST_SLOTS, np.uint64)
         self.older: Table = np.zeros(1, np.uint64)

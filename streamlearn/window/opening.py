@@ -6,6 +6,7 @@ ends depends on the readings alone.
 
 import numpy as np
 
+from streamlearn.snapshots import Resumable, Snapshot
 from streamlearn.window.entries import UNAVAILABLE, Entries, joined
 from streamlearn.window.step import by_sensor
 
@@ -16,7 +17,9 @@ _SHORTEST_S = 900
 _LONGEST_S = 86_400
 
 
-class Opening:
+class Opening(Resumable):
+    _KEPT = ("size", "mark", "_parts")
+
     def __init__(self) -> None:
         self.size = 0
         self.mark = _FIRST_MARK
@@ -26,6 +29,17 @@ class Opening:
         """They are copied, since a caller may use its arrays again."""
         self._parts.append(joined([entries]))
         self.size += entries.size
+
+    def resume(self, saved: Snapshot) -> None:
+        super().resume(saved)
+        self._parts = [Entries(*arrays) for arrays in self._parts]
+
+    def drop(self, sensors: list[int]) -> int:
+        """Returns how many readings these sensors had."""
+        entries = self.entries()
+        dropped = np.isin(entries.sensor, sensors)
+        self._parts = [entries.take(~dropped)]
+        return int(np.count_nonzero(entries.kind[dropped] != UNAVAILABLE))
 
     def entries(self) -> Entries:
         self._parts = [joined(self._parts)]

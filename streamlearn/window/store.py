@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlearn.snapshots import Resumable
 from streamlearn.window import writing
 from streamlearn.window.entries import Entries, Floats, Ints, grown
 from streamlearn.window.fingerprints import Fingerprints
@@ -20,8 +21,20 @@ _BLOCKS_AHEAD = 16
 CARRIED = np.dtype([("kind", "i8"), ("value", "f8"), ("step", "i8")])
 
 
-class Store:
+class Store(Resumable):
     """Keeps at least `keep` steps of the stream's time, or every step if that is None."""
+
+    _KEPT = (
+        "pages",
+        "tallies",
+        "carried",
+        "blocks_forgotten",
+        "dropped_ahead",
+        "_free",
+        "_spare_rows",
+        "_fingerprints",
+        "_ledgers",
+    )
 
     def __init__(self, grid: Grid, keep: int | None) -> None:
         self.grid, self.keep = grid, keep
@@ -95,6 +108,14 @@ class Store:
     def silent_sensors(self) -> Ints:
         """Those of which nothing is stored."""
         return np.flatnonzero(~self.pages.table[:, :, LAST].any(axis=0))
+
+    def drop(self, sensors: list[int]) -> None:
+        """Forget all that these sensors have said."""
+        table = self.pages.table
+        used = table[:, sensors][table[:, sensors] > 0]
+        self.pages.stamps[used] = table[:, sensors] = 0
+        self._release(used)
+        self.carried[sensors] = self.tallies[sensors] = 0
 
     def _add_pages(self) -> None:
         values, stamps, free = self.pages.values, self.pages.stamps, self.ledger["free_pages"]

@@ -14,12 +14,15 @@ from streamlearn.config.durations import spoken
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
 from streamlearn.history import Column, History
+from streamlearn.snapshots import Resumable, Snapshot
 from streamlearn.window import limits
 from streamlearn.window.backlog import Backlog
 from streamlearn.window.catalogue import Catalogue
 from streamlearn.window.clocks import Clocks
 from streamlearn.window.columns import ALWAYS, Runs, read_columns
 from streamlearn.window.entries import UNAVAILABLE, Entries, Floats, Ints
+from streamlearn.window.expiry import expired
+from streamlearn.window.grid import Grid
 from streamlearn.window.habits import outage_steps, study
 from streamlearn.window.intake import enter
 from streamlearn.window.opening import Opening
@@ -30,8 +33,10 @@ _STEPS_AHEAD = 30
 """A history reaches this far past the stream's time. Beyond it, a reading waits for the stream."""
 
 
-class Windows:
+class Windows(Resumable):
     """With `bounded` it keeps the settings' `history`, and otherwise everything."""
+
+    _KEPT = ("catalogue", "clocks", "revision", "_dropped", "_backlog", "_drawn_from", "_swept")
 
     def __init__(self, settings: Settings, *, bounded: bool = True) -> None:
         self.catalogue = Catalogue(settings.inputs)
@@ -44,6 +49,29 @@ class Windows:
         self._opening: Opening | None = Opening()
         self._drawn_from = 0
         self._swept = 0
+
+    def snapshot(self) -> Snapshot:
+        store, opening = self.store, self._opening
+        return super().snapshot() | {
+            "store": store and store.snapshot() | {"grid": store.grid, "keep": store.keep},
+            "opening": opening and opening.snapshot(),
+        }
+
+    def resume(self, saved: Snapshot) -> None:
+        """What the settings now leave out is dropped. A final grid stays, whatever they say."""
+        super().resume(saved)
+        if saved["store"]:
+            self.store = self._new_store(Grid(*saved["store"]["grid"]))
+            self.store.resume(saved["store"])
+        if saved["opening"] and self._opening:
+            self._opening.resume(saved["opening"])
+            if self.store and self._settings.step not in (None, self.store.grid.step_s):
+                self._drawn_from = 0
+        else:
+            self._opening = None
+        if left_out := sorted(saved["catalogue"]["sensors"].keys() - self.catalogue.sensors.keys()):
+            self._drop(left_out)
+            self.clocks.forget(self.catalogue.retire([]))
 
     def add(self, batch: Batch, timed_by: NDArray[np.uint8], arrival: Floats) -> None:
         entries = self._backlog.screen(
@@ -81,8 +109,7 @@ class Windows:
         for process, sensors in enumerate(self.catalogue.processes.values()):
             process_of[list(sensors.values())] = process
         grid = choose_grid(opening.readings(), process_of, self._settings.step)
-        keep = self._settings.history.steps(grid.step_s) if self._bounded else None
-        self.store, self.clocks = Store(grid, keep), Clocks(grid.step_s)
+        self.store, self.clocks = self._new_store(grid), Clocks(grid.step_s)
         self.clocks.rehearse(entries, self._device_of())
         revision = self.revision
         self._write(entries)
@@ -128,22 +155,39 @@ class Windows:
             self.redraw()
         counts = Counter({"untimed backlog": self._backlog.readings}) + self._dropped
         if self.store:
-            counts["readings"] = int(self.store.ledger["readings"]) + self._backlog.readings
+            counts["readings"] += int(self.store.ledger["readings"]) + self._backlog.readings
             counts["duplicates"] = int(self.store.ledger["duplicates"])
             counts["older than the history"] = int(self.store.ledger["too_old"])
             counts["far ahead of the stream"] = self.store.dropped_ahead
         return +counts
 
     def sweep(self) -> tuple[list[str], list[int]]:
-        """Retire the processes and sensors of which everything is forgotten, and return them."""
-        if self._opening or not self.store or self.store.blocks_forgotten == self._swept:
+        """Retire the processes and sensors that have expired or are forgotten, and return them."""
+        store, silent = self.store, []
+        if not store:
             return [], []
-        self._swept = self.store.blocks_forgotten
-        silent = [n for n in self.store.silent_sensors().tolist() if n in self.catalogue.sensors]
+        crowded = self._bounded and len(self.catalogue.sensors) > limits.LAPSED_SENSORS
+        if crowded and (silent := expired(store.tallies, store.grid.step_at(store.until))):
+            self._drop(silent)
+        if not self._opening and store.blocks_forgotten != self._swept:
+            self._swept = store.blocks_forgotten
+            silent = [n for n in store.silent_sensors().tolist() if n in self.catalogue.sensors]
         owners = {self.catalogue.sensors[number].process for number in silent}
         if silent:
             self.clocks.forget(self.catalogue.retire(silent))
         return sorted(owners - self.catalogue.processes.keys()), silent
+
+    def _new_store(self, grid: Grid) -> Store:
+        return Store(grid, self._settings.history.steps(grid.step_s) if self._bounded else None)
+
+    def _drop(self, sensors: list[int]) -> None:
+        if self.store:
+            self.store.drop(sensors)
+        if self._opening:  # The next draft will not count their readings, which were taken in.
+            self._dropped["readings"] += self._opening.drop(sensors)
+            self._drawn_from = 0
+            self.redraw()
+        self.revision += 1
 
     def _open_with(self, opening: Opening, entries: Entries, more: bool) -> None:
         """With `more`, the next mark is about to be passed too, so no draft is needed."""

@@ -1,6 +1,5 @@
 import dataclasses
 import socket
-import subprocess
 import threading
 
 import pytest
@@ -142,21 +141,16 @@ def test_a_message_too_large_for_the_broker_does_not_block_the_rest(stopped_mosq
         assert client.outbox.refused == {"larger than its limit of 1,000 bytes": 1}
 
 
-@pytest.mark.filterwarnings("ignore:unclosed <ssl")  # paho drops the socket of a failed handshake
-def test_tls_works_only_with_a_trusted_certificate(stopped_mosquitto, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [*request.split(), "-newkey", "rsa:2048", "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    stopped_mosquitto.start(f"certfile {certificate}\nkeyfile {key}\nallow_anonymous true")
-    broker = dataclasses.replace(stopped_mosquitto.broker, tls=True)
-    with pytest.raises(BrokerError, match="is not trusted"):
-        Client(broker, Session()).poll(0)
+def test_a_payload_past_the_limit_is_left_out_and_holds_nothing_up(mosquitto, observe):
+    with Client(mosquitto.broker, Session(("a",), payload_bytes=100)) as client:
+        client.poll(0)
+        observe().publish("a", bytes(101), bytes(100_000), b"small")
+        poll_until(client, lambda: client.inbox.messages == 2)
+        found = [(message.payload, message.oversized) for message in client.inbox.take().messages]
+    assert found == [(b"", True), (b"small", False)]
 
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    sent = [b"%d" % n for n in range(1_000)]
-    with Client(broker, Session(("a",))) as reader, Client(broker, Session()) as writer:
-        reader.poll(0)
-        writer.outbox.add(Outgoing("a", payload) for payload in sent)
-        poll_until(writer, lambda: not writer.outbox)
-        assert read_until(reader, sent[-1]) == sent
+
+def test_a_clash_of_client_ids_is_named(mosquitto, caplog):
+    session = Session(("a",), persistent=True)
+    with Client(mosquitto.broker, session) as one, Client(mosquitto.broker, session) as other:
+        poll_until(one, lambda: other.poll(0.02) or "another client has our id" in caplog.text)

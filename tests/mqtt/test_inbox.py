@@ -1,11 +1,11 @@
-from streamlearn.mqtt.inbox import PATIENCE_S, Inbox
+from streamlearn.mqtt.inbox import Arrival, Inbox
 from streamlearn.readings import Message
 
 
-def fill(inbox, acknowledged, *names, now=0.0, reconnected=None):
+def fill(inbox, acknowledged, *names, reconnected=None):
     for name in names:
-        messages = [Message(name, b"", now)]
-        inbox.add(messages, lambda name=name: acknowledged.append(name), now, reconnected)
+        messages = [Message(name, b"", 0.0)]
+        inbox.add(Arrival(messages, 200, lambda name=name: acknowledged.append(name), reconnected))
 
 
 def topics(delivery):
@@ -17,24 +17,8 @@ def test_only_what_the_reader_is_done_with_is_acknowledged_and_in_order():
     fill(inbox, acknowledged, "a", "b")
     assert topics(inbox.take()) == ["a", "b"]
     fill(inbox, acknowledged, "c")
-    inbox.relieve(PATIENCE_S / 2)
     assert acknowledged == []
     inbox.done()
-    assert acknowledged == ["a", "b"]
-
-
-def test_while_the_reader_is_stalled_all_is_acknowledged_once_and_still_delivered():
-    inbox, acknowledged = Inbox(), []
-    fill(inbox, acknowledged, "a")
-    inbox.take()
-    fill(inbox, acknowledged, "b", now=10)
-    inbox.relieve(10)
-    assert acknowledged == ["a", "b"]
-    inbox.done()
-    assert topics(inbox.take()) == ["b"]
-    inbox.done()
-    fill(inbox, acknowledged, "c", now=11)
-    inbox.relieve(11)
     assert acknowledged == ["a", "b"]
 
 

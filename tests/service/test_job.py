@@ -16,8 +16,8 @@ def job():
 
 def finish(job, order):
     """The id of the process that did the job, or None if it failed."""
-    job.start(order)
-    graph = wait_until(lambda: job.collect() or not job.running)
+    job.start(order, 0)
+    graph = wait_until(lambda: job.collect(0) or not job.running)
     return None if graph is True else graph.about.readings
 
 
@@ -36,12 +36,29 @@ def test_a_dead_process_is_replaced(job, caplog):
     assert finish(job, "work") not in (None, process)
 
 
+def test_a_hung_process_is_replaced(job, tmp_path, caplog):
+    process = finish(job, "work")
+    job.start(tmp_path / "never", 0)
+    assert (job.collect(59), job.running) == (None, True)
+    wait_until(lambda: job.collect(61) or not job.running)
+    assert "no answer in 61 s" in caplog.text
+    assert finish(job, "work") not in (None, process)
+
+
+def test_failures_in_a_row_are_trouble_until_a_job_ends_well(job):
+    troubled = []
+    for order in "fail", "fail", "fail", "work":
+        finish(job, order)
+        troubled.append(bool(job.trouble))
+    assert troubled == [False, False, True, False]
+
+
 def test_a_slow_job_is_not_started_twice(job, tmp_path, caplog):
-    job.start(tmp_path / "go")
-    job.start("fail")
-    assert job.collect() is None
+    job.start(tmp_path / "go", 0)
+    job.start("fail", 0)
+    assert job.collect(0) is None
     (tmp_path / "go").touch()
-    assert wait_until(job.collect)
+    assert wait_until(lambda: job.collect(0))
     assert not job.running
     assert not caplog.text
 
@@ -49,6 +66,6 @@ def test_a_slow_job_is_not_started_twice(job, tmp_path, caplog):
 def test_leaving_ends_a_job_that_would_never_end(tmp_path):
     with Job(Settings(), obey) as job:
         process = finish(job, "work")
-        job.start(tmp_path / "never")
+        job.start(tmp_path / "never", 0)
     with pytest.raises(ProcessLookupError):
         os.kill(process, 0)
