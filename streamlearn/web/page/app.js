@@ -28,14 +28,15 @@ function App() {
     () => graph && describeProcesses(graph, states ?? [], alerts),
     [graph, states, alerts],
   );
-  const matches = graph && query.trim() ? search(processes, query) : null;
+  const learned = graph?.nodes.some((node) => node.status !== "learning");
+  const matches = learned && query.trim() ? search(processes, query) : null;
 
   return html`
     <${Header} graph=${graph} alerts=${alerts} onSwitchTheme=${switchTheme}>
-      ${graph && html`<${Search} query=${query} matches=${matches} onQuery=${setQuery} />`}
+      ${learned && html`<${Search} query=${query} matches=${matches} onQuery=${setQuery} />`}
     <//>
     ${
-      graph?.nodes.length
+      learned
         ? html`<${Explorer} ...${{ graph, processes, timeline, alerts, matches, theme }} />`
         : (graph || error) && html`<${Waiting} />`
     }
@@ -77,7 +78,7 @@ function Panel({ selection, children }) {
   const first = useRef(selection);
   useEffect(() => {
     if (selection === first.current) return;
-    panel.current.scrollTo(0, 0);
+    for (const scrolled of [panel.current, window]) scrolled.scrollTo(0, 0);
     panel.current.focus({ preventScroll: true });
   }, [selection]);
   return html`<aside class="panel" tabindex="-1" aria-label="Details" ref=${panel}>

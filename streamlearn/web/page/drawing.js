@@ -8,15 +8,22 @@ import { CARD } from "page/layout";
 import { edgeKey } from "page/plant";
 import { edgeLink, follow, OVERVIEW_LINK, processLink } from "page/selection";
 
-const MARGIN = 28;
+const MARGIN = 20;
 const LARGEST_FIT = 1.15;
-const SMALLEST_LEGIBLE = 0.42;
+
+// The further out the view, the less is shown, and the more it is magnified to make up for that.
+const DETAILS = [
+  { name: "all", fromZoom: 0.68, magnify: 1 },
+  { name: "names", fromZoom: 0.27, magnify: 1.7 },
+  { name: "colours", fromZoom: 0, magnify: 3.5 },
+];
 
 const nodeId = (name) => JSON.stringify([name]); // Never the same as an edge's.
 
 export class Drawing {
   #cy;
   #layer;
+  #detail = DETAILS[0];
   #fitted = true; // Until the view is moved by hand, it follows the graph and the window.
 
   constructor(canvas, layer, onDrag) {
@@ -44,8 +51,9 @@ export class Drawing {
 
   /** The room that there is for the graph, in pixels. */
   get frame() {
+    const { clientWidth, clientHeight } = this.#cy.container();
     const inside = (length) => Math.max(length - 2 * MARGIN, 100);
-    return { width: inside(this.#cy.width()), height: inside(this.#cy.height()) };
+    return { width: inside(clientWidth), height: inside(clientHeight) };
   }
 
   show(positions, edges) {
@@ -66,7 +74,7 @@ export class Drawing {
   }
 
   restyle() {
-    this.#cy.style(stylesheet(this.#cy.container(), this.#layer));
+    this.#cy.style(stylesheet(this.#cy.container(), this.#detail));
   }
 
   fit() {
@@ -97,10 +105,11 @@ export class Drawing {
 
   #moveLayer() {
     const [{ x, y }, zoom] = [this.#cy.pan(), this.#cy.zoom()];
-    const distant = zoom < SMALLEST_LEGIBLE;
+    const detail = DETAILS.find(({ fromZoom }) => zoom >= fromZoom);
     this.#layer.style.transform = `translate(${x}px, ${y}px) scale(${zoom})`;
-    if (distant !== this.#layer.hasAttribute("data-distant")) {
-      this.#layer.toggleAttribute("data-distant", distant);
+    this.#layer.dataset.detail = detail.name;
+    if (detail !== this.#detail) {
+      this.#detail = detail;
       this.restyle();
     }
   }
@@ -115,41 +124,40 @@ const edgeData = (edge, bend) => ({
   edge,
   bend,
   label: edge.delay_s ? delay(edge.delay_s) : "",
-  width: 1.2 + 4 * Math.sqrt(edge.strength),
+  width: 1.2 + 3.5 * Math.sqrt(edge.strength),
   arrow: edge.directed ? "triangle" : "none",
   line: edge.directed ? "solid" : "dashed",
 });
 
-function stylesheet(canvas, layer) {
+function stylesheet(canvas, detail) {
   const css = getComputedStyle(canvas);
   const colour = (name) => css.getPropertyValue(`--${name}`);
   const stroke = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
-  const distant = layer.hasAttribute("data-distant");
   const rules = {
     core: { "active-bg-opacity": 0 },
     node: { ...CARD, shape: "round-rectangle", "background-opacity": 0, "overlay-opacity": 0 },
     edge: {
       ...stroke("edge"),
-      width: (line) => line.data("width") * (distant ? 2 : 1),
+      width: (line) => line.data("width") * detail.magnify,
       "curve-style": "unbundled-bezier",
       "edge-distances": "node-position",
       "control-point-distances": "data(bend)",
       "line-style": "data(line)",
       "target-arrow-shape": "data(arrow)",
-      "arrow-scale": 0.9,
+      "arrow-scale": Math.sqrt(detail.magnify),
       "target-distance-from-node": 3,
       "overlay-opacity": 0,
-      label: distant ? "" : "data(label)",
+      label: detail.name === "colours" ? "" : "data(label)",
       color: colour("muted"),
       "font-family": css.fontFamily,
-      "font-size": 12,
+      "font-size": 12 * detail.magnify,
       "text-events": "yes",
       "text-background-color": colour("canvas"),
       "text-background-opacity": 1,
       "text-background-padding": 3,
       "text-background-shape": "round-rectangle",
     },
-    "edge.faded": { opacity: 0.25 },
+    "edge.faded": { "line-opacity": 0.3, label: "" },
     "edge.chosen, edge.hovered": { ...stroke("accent"), color: colour("accent"), "z-index": 1 },
     "edge.broken": { ...stroke("danger"), color: colour("danger") },
   };

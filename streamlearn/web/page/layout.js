@@ -8,7 +8,7 @@ export const CARD = { width: 168, height: 50 };
 export const CELL = { width: CARD.width + 24, height: CARD.height + 24 };
 
 const MOST_IN_LAYERS = 120; // Processes and edges together. Beyond it, layers are slow and sprawl.
-const GROUP_GAP = 32;
+const GROUP_GAP = 48;
 const SQUASH = 2.2; // Cards are wide, so forces act on a plane that is flattened afterwards.
 
 /** Each process's centre by name, arranged to suit a `frame` of that width and height. */
@@ -18,7 +18,10 @@ export function arrange(names, edges, frame) {
   const alone = groups.filter((group) => group.size === 1).flatMap((group) => [...group]);
   const choices = linked.map((group) => shapesOf([...group], edgesAmong(edges, group), frame));
 
-  const candidates = [choices.map((each) => each[0]), choices.map((each) => each.at(-1))];
+  // The largest group may lie either way, and so may all the others together.
+  const candidates = [0, -1].flatMap((largest) =>
+    [0, -1].map((other) => choices.map((shapes, rank) => shapes.at(rank ? other : largest))),
+  );
   const packings = candidates.flatMap((blocks) =>
     shelfWidths(blocks, alone, frame).map((width) => pack(blocks, alone, width)),
   );
@@ -33,7 +36,7 @@ function connectedGroups(names, edges) {
       groups.push(neighbourhood(edges, [name], Infinity));
     }
   }
-  return groups;
+  return groups.sort((a, b) => b.size - a.size);
 }
 
 function shapesOf(names, edges, frame) {

@@ -5,7 +5,7 @@ import { isLive, useAnswer } from "page/answers";
 import { Forecast } from "page/forecast";
 import { html } from "page/html";
 import { AlertBox, Dot, EdgeRow, Rows, Section, strongestFirst } from "page/parts";
-import { caption, hues } from "page/plant";
+import { caption, hues, stateName } from "page/plant";
 import { Readings, States } from "page/readings";
 import { Why } from "page/why";
 
@@ -20,7 +20,9 @@ export function ProcessPanel({ graph, processes, process }) {
     status === "learning" ? "There is too little data to look for edges." : "None was found.";
 
   return html`<h2>${id}</h2>
-    <p class="lead now"><${Dot} hue=${process.hue} />${state?.meaning || caption(process)}</p>
+    <p class="lead now">
+      <${Dot} hue=${process.hue} />${state ? stateInFull(state) : caption(process)}
+    </p>
     ${process.alerts.map((alert) => html`<${AlertBox} alert=${alert} />`)}
     ${
       stepS === null
@@ -34,6 +36,9 @@ export function ProcessPanel({ graph, processes, process }) {
       <${Rows} items=${edges} empty=${noEdges}>${(edge) => html`<${EdgeRow} edge=${edge} />`}<//>
     <//>`;
 }
+
+const stateInFull = ({ state, meaning }) =>
+  stateName(state, meaning) === meaning ? meaning : `${state}: ${meaning}`;
 
 /** A click on the readings asks why at that time, and the change that is explained is marked. */
 function Past({ process, stepS }) {

@@ -9,7 +9,8 @@ import { Choice, IconButton } from "page/parts";
 import { Placement } from "page/placement";
 import { caption, edgesAmong, neighbourhood, tint } from "page/plant";
 
-const MOST_SHOWN_WHOLE = 30; // Among more processes, a selection opens its neighbourhood.
+const MOST_SHOWN_WHOLE = 30;
+const phone = matchMedia("(max-width: 720px)");
 const REACHES = new Map([
   [1, "1"],
   [2, "2"],
@@ -30,7 +31,7 @@ const KEYS = new Map([
 /** `chosen` names the selected process, or the selected edge's ends. `found` is the search's. */
 export function Stage({ graph, processes, chosen, found, theme }) {
   const [wantedReach, setReach] = useState();
-  const reach = wantedReach ?? (processes.size > MOST_SHOWN_WHOLE ? 2 : Infinity);
+  const reach = wantedReach ?? usualReach(processes.size);
   const focus = chosen.length && reach < Infinity ? JSON.stringify([chosen, reach]) : null;
   const shown = useMemo(() => {
     const names = focus ? neighbourhood(graph.edges, chosen, reach) : new Set(processes.keys());
@@ -91,6 +92,12 @@ export function Stage({ graph, processes, chosen, found, theme }) {
   </section>`;
 }
 
+/** Where the whole graph is too small to read, a selection opens its neighbourhood. */
+function usualReach(size) {
+  if (phone.matches) return 1;
+  return size > MOST_SHOWN_WHOLE ? 2 : Infinity;
+}
+
 /** A neighbourhood has a placement of its own, so the whole graph is found as it was left. */
 function useDrawing(shown, focus) {
   const [canvas, layer, drawing, inUse] = [useRef(), useRef(), useRef(), useRef()];
@@ -142,8 +149,8 @@ function Card({ process, position, chosen, faded }) {
     data-faded=${faded}
     data-alert=${process.alerts.length > 0}
   >
-    <b>${process.id}</b>
-    <span>${caption(process)}</span>
+    <b style=${{ "--letters": `${process.id.length}` }}>${process.id}</b>
+    <span class="clipped">${caption(process)}</span>
   </div>`;
 }
 
