@@ -24,6 +24,8 @@ _OUTLYING = 36.0
 
 _NEGLIGIBLE = -40.0
 _LEVEL_PRIOR = 0.01
+_CHUNK = 1024  # steps, so that what is being worked on stays in the cache
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(5, -1, -1))
 
 
 def blank(states: int, table: Floats) -> Floats:
@@ -33,36 +35,59 @@ def blank(states: int, table: Floats) -> Floats:
     return emission
 
 
-@kernel
 def likelihoods(
     table: Floats, values: Floats, previous: Floats, emission: Floats
 ) -> tuple[Floats, Floats, float]:
     """Each step's likelihood (steps, states) on staying and on entering, and their log scale."""
-    states, steps = len(emission), values.shape[1]
-    log_stay, log_enter = np.zeros((states, steps)), np.zeros((states, steps))
-    for k in range(states):
-        for s in range(len(table)):
-            if table[s, SIZE]:
-                _add_category(values[s], emission[k, s], log_stay[k], log_enter[k])
-            else:
-                _add_number(values[s], previous[s], emission[k, s], log_stay[k], log_enter[k])
-    stay, enter = np.empty((steps, states)), np.empty((steps, states))
-    log_scale = 0.0
-    for t in range(steps):
-        top = log_stay[0, t]
-        for k in range(states):
-            top = max(top, log_stay[k, t], log_enter[k, t])
-        log_scale += top
-        for k in range(states):
-            stay[t, k] = _exp(log_stay[k, t] - top)
-            enter[t, k] = _exp(log_enter[k, t] - top)
-    return stay, enter, log_scale
+    stay, enter = np.empty((2, len(emission), values.shape[1]))
+    log_scale = fill_likelihoods(table, values, previous, emission, stay, enter)
+    return stay.T, enter.T, log_scale
 
 
 @kernel
-def _exp(power: float) -> float:
-    # Never zero, so that no path is impossible.
-    return math.exp(power) if power > _NEGLIGIBLE else math.exp(_NEGLIGIBLE)
+def fill_likelihoods(
+    table: Floats, values: Floats, previous: Floats, emission: Floats, stay: Floats, enter: Floats
+) -> float:
+    """Fill `stay` and `enter` (states, steps). Returns their log scale."""
+    log_scale, top = 0.0, np.empty(min(_CHUNK, values.shape[1]))
+    for first in range(0, values.shape[1], _CHUNK):
+        last = min(first + _CHUNK, values.shape[1])
+        for t in range(last - first):
+            top[t] = -np.inf
+        for k in range(len(emission)):
+            staying, entering = stay[k, first:last], enter[k, first:last]
+            for t in range(len(staying)):
+                staying[t] = entering[t] = 0.0
+            for s in range(len(table)):
+                now, before = values[s, first:last], previous[s, first:last]
+                if table[s, SIZE]:
+                    _add_category(now, emission[k, s], staying, entering)
+                else:
+                    _add_number(now, before, emission[k, s], staying, entering)
+            for t in range(len(staying)):
+                larger = staying[t] if staying[t] > entering[t] else entering[t]
+                top[t] = larger if larger > top[t] else top[t]
+        for k in range(len(emission)):
+            _exponentiate(stay[k, first:last], top)
+            _exponentiate(enter[k, first:last], top)
+        for t in range(last - first):
+            log_scale += top[t]
+    return log_scale
+
+
+@kernel
+def _exponentiate(logs: Floats, top: Floats) -> None:
+    """Replace `logs` with exp(logs - top), in a way that vectorises, as `math.exp` does not."""
+    for t in range(len(logs)):
+        power = logs[t] - top[t]
+        # Never zero, so that no path is impossible.
+        small = (power if power > _NEGLIGIBLE else _NEGLIGIBLE) / 256
+        result = 0.0
+        for coefficient in _EXP_SERIES:
+            result = result * small + coefficient
+        for _ in range(8):
+            result *= result
+        logs[t] = result
 
 
 @kernel
@@ -82,12 +107,14 @@ def _add_number(
 ) -> None:
     mean, variance, memory = fields[MEAN], fields[VARIANCE], fields[MEMORY]
     innovation = variance * (1 - memory * memory)
-    log_wide, log_narrow = math.log(2 * math.pi * variance), math.log(2 * math.pi * innovation)
+    log_wide = -0.5 * math.log(2 * math.pi * variance)
+    log_narrow = -0.5 * math.log(2 * math.pi * innovation)
+    wide, narrow, drawn = 0.5 / variance, 0.5 / innovation, mean * (1 - memory)
     for t in range(len(values)):
         noise = values[t] - mean
-        surprise = noise - memory * (previous[t] - mean)
-        fresh = -0.5 * (min(noise * noise / variance, _OUTLYING) + log_wide)
-        carried = -0.5 * (min(surprise * surprise / innovation, _OUTLYING) + log_narrow)
+        surprise = values[t] - (memory * previous[t] + drawn)
+        fresh = log_wide - min(noise * noise * wide, _OUTLYING / 2)
+        carried = log_narrow - min(surprise * surprise * narrow, _OUTLYING / 2)
         fresh = 0.0 if math.isnan(noise) else fresh
         enter[t] += fresh
         stay[t] += fresh if math.isnan(surprise) else carried
@@ -136,10 +163,11 @@ def _total(
     mean, reach = fields[MEAN], math.sqrt(_OUTLYING * fields[VARIANCE])
     count = total = squares = pairs = moves = 0.0
     for t in range(len(values)):
-        usable = abs(values[t] - mean) < reach
-        paired = usable & (abs(previous[t] - mean) < reach)
-        weight, value = (at[t], values[t]) if usable else (0.0, 0.0)
-        pair, move = (stayed[t], values[t] - previous[t]) if paired else (0.0, 0.0)
+        value, before, weight, pair = values[t], previous[t], at[t], stayed[t]
+        usable = abs(value - mean) < reach
+        paired = usable & (abs(before - mean) < reach)
+        pair, move = (pair, value - before) if paired else (0.0, 0.0)
+        weight, value = (weight, value) if usable else (0.0, 0.0)
         count += weight
         total += weight * value
         squares += weight * value * value

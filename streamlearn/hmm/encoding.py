@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,17 +49,19 @@ class Observations:
         values, previous, _ = encode(table, raw, starts, nothing_carried(len(sensors)))
         return cls(table, values, previous, starts)
 
-    @property
+    @cached_property
     def numeric(self) -> NDArray[np.bool_]:
         numeric: NDArray[np.bool_] = self.table[:, SIZE] == 0
         return numeric
 
-    @property
+    @cached_property
     def present(self) -> NDArray[np.bool_]:
         """The steps with at least one reading."""
         return np.asarray(~np.isnan(self.values).all(axis=0))
 
     def only(self, sensors: NDArray[np.bool_]) -> Self:
+        if sensors.all():
+            return self
         return type(self)(
             self.table[sensors], self.values[sensors], self.previous[sensors], self.starts
         )
@@ -94,7 +97,7 @@ def encode(
     return values, previous, news
 
 
-@kernel
+@kernel(inline=True)
 def _rise(count: float, carry: Floats) -> float:
     carry[_COUNT_AGE] += 1
     if math.isnan(count):
@@ -104,7 +107,7 @@ def _rise(count: float, carry: Floats) -> float:
     return rise if rise >= 0 else np.nan
 
 
-@kernel
+@kernel(inline=True)
 def _nearest_level(value: float, sensor: Floats) -> int:
     nearest = 0
     for index in range(1, int(sensor[SIZE])):
@@ -113,7 +116,7 @@ def _nearest_level(value: float, sensor: Floats) -> int:
     return nearest
 
 
-@kernel
+@kernel(inline=True)
 def _standardise(value: float, sensor: Floats) -> float:
     if value <= sensor[_WILD] or value >= sensor[_WILD + 1]:
         return np.nan

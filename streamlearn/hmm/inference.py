@@ -1,21 +1,24 @@
 """Filtering and smoothing, as pure functions of each step's likelihoods.
 
 `stay` and `enter` are (steps, states): a step's likelihood if the process was already in that
-state, and if it has just come from another. `pull`, of the same shape, multiplies the odds of
-moving to each state at each step; it is how other processes act on this one, and may be empty.
-Each of `starts` begins a new run, from `initial`.
+state, and if it has just come from another. Each of `starts` begins a new run, from `initial`.
+
+The kernels work on (states, steps). They hold one step's numbers in tuples, and so are compiled
+for each number of states, with the loops over states unrolled and those numbers in registers.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe import tuple as tuples
 from numpy.typing import NDArray
 
 from streamlearn.compiled import kernel
 from streamlearn.hmm.sensors import Floats
 
-NO_PULL = np.empty((0, 0))
+_replaced: Callable[..., tuple[float, ...]] = tuples.tuple_setitem
 
 
 class Posterior(NamedTuple):
@@ -38,99 +41,113 @@ def smooth(
     stay: Floats,
     enter: Floats,
     starts: NDArray[np.bool_],
-    pull: Floats = NO_PULL,
+    pull: Floats | None = None,
 ) -> Posterior:
-    filtered, log_likelihood = forward(initial, transition, stay, enter, starts, pull)
-    smoothed, stayed, moves = _backward(filtered, transition, stay, enter, starts, pull)
-    return Posterior(filtered.T, smoothed, stayed, moves, log_likelihood)
+    """The forward-backward algorithm.
+
+    `pull` (steps, states) multiplies the odds of moving to each state at each step. It is how
+    other processes act on this one.
+    """
+    stay, enter = np.ascontiguousarray(stay.T), np.ascontiguousarray(enter.T)
+    if pull is None:
+        return _smooth(initial, transition, stay, enter, starts)
+    # A move's pull is a likelihood of the state that it reaches, and the total that turns odds
+    # into probabilities is one of the state that it leaves. The filter must not see the latter.
+    pull = np.ascontiguousarray(pull.T)
+    totals = np.ones(pull.shape)
+    totals[:, :-1] = np.where(starts[1:], 1.0, transition @ pull[:, 1:])
+    factors = np.where(starts, 1.0, pull) / totals
+    found = _smooth(initial, transition, stay * factors, enter * factors, starts)
+    filtered = found.filtered * totals
+    return found._replace(filtered=filtered / filtered.sum(axis=0))
+
+
+def _smooth(
+    initial: Floats, transition: Floats, stay: Floats, enter: Floats, starts: NDArray[np.bool_]
+) -> Posterior:
+    shares = tuple(initial.tolist())
+    filtered, smoothed, stayed = np.empty((3, *stay.shape))
+    scales = np.empty(len(starts))
+    log_likelihood = _forward(shares, transition, stay, enter, starts, filtered, scales)
+    moves = _backward(shares, transition, stay, enter, starts, filtered, scales, smoothed, stayed)
+    return Posterior(filtered, smoothed, stayed, moves, log_likelihood)
 
 
 @kernel
-def forward(
-    initial: Floats,
+def _forward(
+    initial: tuple[float, ...],
     transition: Floats,
     stay: Floats,
     enter: Floats,
     starts: NDArray[np.bool_],
-    pull: Floats,
-) -> tuple[Floats, float]:
-    """The filtered probabilities (steps, states) and the log-likelihood."""
-    steps, states = stay.shape
-    filtered, joint = np.empty((steps, states)), np.empty((states, states))
-    log_likelihood, unlogged = 0.0, 1.0
-    for t in range(steps):
-        total = 0.0
-        if starts[t] or t == 0:
-            for j in range(states):
-                filtered[t, j] = initial[j] * enter[t, j]
-                total += filtered[t, j]
-        else:
-            fill_joint(filtered, t - 1, transition, stay, enter, pull, t, joint)
-            for j in range(states):
+    filtered: Floats,
+    scales: Floats,
+) -> float:
+    """Fill `filtered`, and `scales` with 1 / each step's likelihood. Returns the log of all."""
+    states = len(initial)
+    # These are rescaled only when they must be, so that no step waits for a division.
+    now, total = initial, 1.0
+    log_likelihood = 0.0
+    for t in range(len(starts)):
+        before, earlier, total = now, total, 0.0
+        for j in range(states):
+            if starts[t] or t == 0:
+                arriving = earlier * initial[j] * enter[j, t]
+            else:
                 arriving = 0.0
                 for i in range(states):
-                    arriving += joint[i, j]
-                filtered[t, j] = arriving
-                total += arriving
+                    if i != j:
+                        arriving += before[i] * transition[i, j]
+                arriving = arriving * enter[j, t] + before[j] * (transition[j, j] * stay[j, t])
+            now = _replaced(now, j, arriving)
+            total += arriving
+        scales[t] = earlier / total
         for j in range(states):
-            filtered[t, j] /= total
-        unlogged *= total
-        if unlogged < 1e-200:
-            log_likelihood, unlogged = log_likelihood + math.log(unlogged), 1.0
-    return filtered, log_likelihood + math.log(unlogged)
-
-
-@kernel(inline=True)
-def fill_joint(
-    filtered: Floats,
-    before: int,
-    transition: Floats,
-    stay: Floats,
-    enter: Floats,
-    pull: Floats,
-    t: int,
-    joint: Floats,
-) -> None:
-    """The unnormalised probability of each move (from, to) at step `t`, given readings to `t`."""
-    states = len(transition)
-    for i in range(states):
-        for j in range(states):
-            joint[i, j] = filtered[before, i] * transition[i, j] * enter[t, j]
-        joint[i, i] = filtered[before, i] * transition[i, i] * stay[t, i]
-        if len(pull):
-            odds = 0.0
+            filtered[j, t] = now[j] / total
+        if not 1e-100 < total < 1e100:
+            log_likelihood, total = log_likelihood + math.log(total), 1.0
             for j in range(states):
-                odds += transition[i, j] * pull[t, j]
-            for j in range(states):
-                joint[i, j] *= pull[t, j] / odds
+                now = _replaced(now, j, filtered[j, t])
+    return log_likelihood + math.log(total)
 
 
 @kernel
 def _backward(
-    filtered: Floats,
+    initial: tuple[float, ...],
     transition: Floats,
     stay: Floats,
     enter: Floats,
     starts: NDArray[np.bool_],
-    pull: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    steps, states = filtered.shape
-    smoothed, stayed = np.zeros((states, steps)), np.zeros((states, steps))
-    moves, joint = np.zeros((states, states)), np.empty((states, states))
-    for t in range(steps - 1, -1, -1):
-        if t == steps - 1 or starts[t + 1]:
-            for j in range(states):
-                smoothed[j, t] = filtered[t, j]
-        if t == 0 or starts[t]:
-            continue
-        fill_joint(filtered, t - 1, transition, stay, enter, pull, t, joint)
+    filtered: Floats,
+    scales: Floats,
+    smoothed: Floats,
+    stayed: Floats,
+) -> Floats:
+    """Fill `smoothed` and `stayed`. Returns the expected moves."""
+    states = len(initial)
+    hindsight, entered, moves = initial, initial, np.zeros(states * states)
+    ends = True
+    for back in range(len(starts)):
+        t = np.uintp(len(starts) - 1 - back)  # Unsigned, or each index is checked for a sign.
+        scale = scales[t]
         for j in range(states):
-            arriving = 0.0
-            for i in range(states):
-                arriving += joint[i, j]
-            hindsight = smoothed[j, t] / arriving
-            for i in range(states):
-                smoothed[i, t - 1] += joint[i, j] * hindsight
-                moves[i, j] += joint[i, j] * hindsight
-            stayed[j, t] = joint[j, j] * hindsight
-    return smoothed, stayed, moves
+            if ends:
+                hindsight = _replaced(hindsight, j, 1.0)
+            smoothed[j, t] = filtered[j, t] * hindsight[j]
+            entered = _replaced(entered, j, hindsight[j] * (enter[j, t] * scale))
+        ends = starts[t] or t == 0
+        for i in range(states):
+            before = 0.0 if ends else filtered[i, t - np.uintp(1)]
+            onward = hindsight[i] * (stay[i, t] * scale)
+            moves[i * states + i] += before * onward
+            onward *= transition[i, i]
+            stayed[i, t] = before * onward
+            for j in range(states):
+                if i != j:
+                    onward += transition[i, j] * entered[j]
+                    moves[i * states + j] += before * entered[j]
+            hindsight = _replaced(hindsight, i, onward)
+    for i in range(states):
+        for j in range(states):
+            moves[i * states + j] *= transition[i, j]
+    return moves.reshape(states, states)

@@ -25,8 +25,8 @@ class _Look:
     def of(cls, sensor: Sensor, fields: Floats) -> "_Look":
         if sensor.levels:
             return cls(sensor.level(fields), 0.0)
-        typical = sensor.number(fields[MEAN])
-        return cls(typical, sensor.number(fields[MEAN] + np.sqrt(fields[VARIANCE])) - typical)
+        level, above = (sensor.number(fields[MEAN] + n * fields[VARIANCE] ** 0.5) for n in (0, 1))
+        return cls(sensor.typical(fields[MEAN]), above - level)
 
     def distance(self, other: "_Look") -> float:
         if self.typical == other.typical:

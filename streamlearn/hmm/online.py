@@ -184,7 +184,7 @@ class OnlineHMM(base.Estimator):
         if self._em and not self._trend:
             self._labeller.remember(self._labels, self._em.hmm, self._em.sensors)
         window, starts = self._recent.window(step)
-        fit = fit_process(window, starts, self.n_states)
+        fit = fit_process(window, starts, states=self.n_states)
         self._em = OnlineEm.after(fit, window, self.forgetting)
         before, self._described = set(self._labels), (-1, [])
         if fit.hmm.states == 1 and fit.smooth.any():

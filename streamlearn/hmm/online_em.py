@@ -92,11 +92,9 @@ class OnlineEm:
         if not start:  # A step with no reading, whose `initial` is what is believed now.
             stay, enter = (np.vstack([np.ones(len(self.filtered)), a]) for a in (stay, enter))
         initial, starts = self.hmm.shares if start else self.filtered, np.zeros(len(stay), np.bool_)
-        filtered, log_likelihood = inference.forward(
-            initial, self._transition, stay, enter, starts, inference.NO_PULL
-        )
+        found = inference.smooth(initial, self._transition, stay, enter, starts)
         stretch = sum(s.log_stretch(row) for s, row in zip(self.sensors, values, strict=True))
-        return filtered[-1], log_likelihood + log_scale + stretch
+        return found.filtered[:, -1], found.log_likelihood + log_scale + stretch
 
     @property
     def hmm(self) -> Hmm:
@@ -127,6 +125,7 @@ def _learn(
     states, known = len(filtered), len(all_sensors)
     values, previous = np.empty((len(table), 1)), np.empty((len(table), 1))
     joint, stayed = np.empty((states, states)), np.empty((states, 1))
+    stay, enter = np.empty((states, 1)), np.empty((states, 1))
     everywhere, misfit = np.ones((states, 1)), 0.0
     for step in range(first, last):
         slot = step % len(starts)
@@ -136,14 +135,11 @@ def _learn(
             news |= not math.isnan(raw[slot, s])
         for s in range(len(table)):
             values[s, 0], previous[s, 0] = now[modelled[s], 0], before[modelled[s], 0]
-        stay, enter, _ = emissions.likelihoods(table, values, previous, emission)
-        if start[0]:
-            for i in range(states):
-                for j in range(states):
-                    joint[i, j] = enter[0, j]
-        else:
-            believed, no_pull = filtered.reshape(1, states), stay[:0]
-            inference.fill_joint(believed, 0, transition, stay, enter, no_pull, 0, joint)
+        emissions.fill_likelihoods(table, values, previous, emission, stay, enter)
+        for i in range(states):
+            for j in range(states):
+                moving = transition[i, j] * (stay[j, 0] if i == j else enter[j, 0])
+                joint[i, j] = filtered[i] * (enter[j, 0] if start[0] else moving)
         _condition(joint, filtered)
         misfit += emissions.misfit(table, values, emission, filtered)
         for j in range(states):

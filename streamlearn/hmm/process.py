@@ -1,72 +1,127 @@
 """One process, fitted to a window: the sensors that show its states, and those that drift."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlearn.compiled import kernel
 from streamlearn.graph import State
 from streamlearn.history import Window
+from streamlearn.hmm.basis import Basis
 from streamlearn.hmm.emissions import MEAN, VARIANCE
-from streamlearn.hmm.encoding import Observations
+from streamlearn.hmm.encoding import Observations, encode, nothing_carried, tabulate
 from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.model import Hmm
-from streamlearn.hmm.selection import select
+from streamlearn.hmm.selection import select, single
 from streamlearn.hmm.sensors import Floats, Sensor, examine
 
 _DRIFT_LAG = 8
 _MOST_SENSORS_IN_A_MEANING = 3
+_MOST_UPDATES = 128  # A full history stops growing, but still turns over.
 
 
 @dataclass(frozen=True)
-class ProcessFit:
+class ProcessModel:
+    """The part of a fit that does not grow with the window. A later fit can start from it."""
+
     sensors: list[Sensor]
-    data: Observations
-    """Of all the sensors."""
     modelled: NDArray[np.bool_]
     """The sensors that `hmm` is about."""
     smooth: NDArray[np.bool_]
     """The numbers that move by themselves, whatever the state."""
     hmm: Hmm
     """With one state, it is an autoregressive regime, or a constant."""
-    posterior: Posterior
+    basis: Basis
+    """When the states were last chosen."""
+    updates: int
+    """The fits since then."""
 
     @property
     def modelled_sensors(self) -> list[Sensor]:
         return [self.sensors[s] for s in np.flatnonzero(self.modelled)]
 
 
-def fit_process(window: Window, starts: NDArray[np.bool_], states: int | None = None) -> ProcessFit:
+@dataclass(frozen=True)
+class ProcessFit(ProcessModel):
+    data: Observations
+    """Of all the sensors."""
+    posterior: Posterior
+
+    @property
+    def model(self) -> ProcessModel:
+        return ProcessModel(
+            self.sensors, self.modelled, self.smooth, self.hmm, self.basis, self.updates
+        )
+
+
+def fit_process(
+    window: Window,
+    starts: NDArray[np.bool_],
+    previous: ProcessModel | None = None,
+    *,
+    states: int | None = None,
+) -> ProcessFit:
+    """Choose the states and fit them. While `previous` still suits the window, update that."""
+    raw = np.array([column.values for column in window])
+    if previous and (updated := _update(previous, window, raw, starts)):
+        return updated
     sensors = [examine(column, starts) for column in window]
-    data = Observations.of(sensors, np.array([column.values for column in window]), starts)
+    data = Observations.of(sensors, raw, starts)
     varying = np.array([not sensor.constant for sensor in sensors])
     drifting = np.array([not states and _drifts(values) for values in data.values]) & data.numeric
-    modelled = varying & ~drifting
-    if modelled.any():
-        hmm, posterior = select(data.only(modelled), states)
-        if hmm.states > 1:
-            smooth = drifting.copy()
-            smooth[modelled] = data.numeric[modelled] & (_contrast(hmm) < 0.5)
-            return ProcessFit(sensors, data, modelled, smooth, hmm, posterior)
-    everything = np.ones(len(sensors), np.bool_)
-    return ProcessFit(sensors, data, everything, data.numeric, *select(data, states=1))
+    modelled, smooth = varying & ~drifting, drifting.copy()
+    fitted = select(data.only(modelled), states) if modelled.any() else None
+    if fitted and fitted[0].states > 1:
+        smooth[modelled] = data.numeric[modelled] & (_contrast(fitted[0]) < 0.5)
+    else:
+        modelled, smooth, fitted = np.ones(len(sensors), np.bool_), data.numeric, single(data)
+    basis = Basis.of(fitted, sensors, raw, data.only(modelled))
+    return ProcessFit(sensors, modelled, smooth, fitted[0], basis, 0, data, fitted[1])
 
 
+def _update(
+    previous: ProcessModel, window: Window, raw: Floats, starts: NDArray[np.bool_]
+) -> ProcessFit | None:
+    """One pass of EM, unless the window calls for choosing the states afresh."""
+    sensors, modelled, hmm = previous.sensors, previous.modelled, previous.hmm
+    same = [(c.sensor, c.words) for c in window] == [(s.name, s.words) for s in sensors]
+    if not same or previous.updates >= _MOST_UPDATES:
+        return None
+    table = tabulate(sensors)
+    values, before, news = encode(table, raw, starts, nothing_carried(len(sensors)))
+    data = Observations(table, values, before, starts)
+    shown = data.only(modelled)
+    found = hmm.smooth(shown)
+    if news or not Basis.of((hmm, found), sensors, raw, shown).resembles(previous.basis):
+        return None
+    kept = sensors, modelled, previous.smooth, hmm.updated(shown, found), previous.basis
+    return ProcessFit(*kept, previous.updates + 1, data, found)
+
+
+@kernel
 def _drifts(values: Floats) -> bool:
     """Whether a standardised number is always on the move, or creeps further than it jumps."""
-    seen = values[~np.isnan(values)]
-    if len(seen) < 3 * _DRIFT_LAG:
+    seen, jumped, count = np.empty(len(values)), np.empty(len(values)), 0
+    for value in values:
+        seen[count] = value
+        count += not math.isnan(value)
+    if count < 3 * _DRIFT_LAG:
         return False
-    moves = np.diff(seen)
-    energy = np.mean(moves**2)
-    if np.mean(moves[1:] * moves[:-1]) > 0.15 * energy and np.mean(abs(moves)) ** 2 > energy / 3:
+    near = travel = momentum = move = total = jumped[0] = 0.0
+    for t in range(1, count):
+        move, earlier = seen[t] - seen[t - 1], move
+        near, travel, momentum = near + move * move, travel + abs(move), momentum + move * earlier
+        jumped[t] = total = total + move * (abs(move) > 0.6)
+    if momentum > 0.15 * near and travel**2 > (count - 1) * near / 3:
         return True
-    jumped = np.concatenate([[0], np.cumsum(np.where(np.abs(moves) > 0.6, moves, 0))])
-    near, far, by_jumps = (
-        np.mean((series[lag:] - series[:-lag]) ** 2)
-        for series, lag in [(seen, 1), (seen, _DRIFT_LAG), (jumped, _DRIFT_LAG)]
-    )
-    return bool(near < 0.2 and by_jumps < (far - near) / 2)
+    far = by_jumps = 0.0
+    for t in range(count - _DRIFT_LAG):
+        far += (seen[t + _DRIFT_LAG] - seen[t]) ** 2 / (count - _DRIFT_LAG)
+        by_jumps += (jumped[t + _DRIFT_LAG] - jumped[t]) ** 2 / (count - _DRIFT_LAG)
+    near /= count - 1
+    return near < 0.2 and by_jumps < (far - near) / 2
 
 
 def _contrast(hmm: Hmm) -> Floats:
@@ -105,7 +160,7 @@ def _tells_apart(sensors: list[Sensor], values: list[dict[str, float | str]]) ->
 def _typical(sensor: Sensor, fields: Floats) -> float | str:
     if sensor.levels:
         return sensor.level(fields)
-    return sensor.rounded(sensor.number(fields[MEAN]))
+    return sensor.rounded(sensor.typical(fields[MEAN]))
 
 
 def _meaning(sensors: list[Sensor], typical: dict[str, float | str]) -> str:

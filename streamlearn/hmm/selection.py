@@ -1,44 +1,46 @@
-"""How many states a process has: one more is split off for as long as BIC improves.
-
-A good fit is not enough, since bands of a smooth signal, or calm and stormy spells, also fit well.
-States that read alike must last, and a change between them must show as a jump.
-"""
-
-from itertools import combinations
+"""How many states a process has: one more is split off while BIC improves and they are real."""
 
 import numpy as np
 
-from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
 from streamlearn.hmm.encoding import SIZE, Observations
-from streamlearn.hmm.inference import Posterior
-from streamlearn.hmm.model import Hmm, improve
+from streamlearn.hmm.model import Fitted, Hmm, bic, improve, penalty, start
+from streamlearn.hmm.rarities import with_rare_state
+from streamlearn.hmm.reality import real
 from streamlearn.hmm.sensors import Floats
 
 MAX_STATES = 8
-_SAMPLE_BLOCKS, _BLOCK_STEPS = 32, 96
-_LEAST_SEPARATION, _CLEAR_SEPARATION = 0.9, 4.0  # in standard deviations
-_SLIGHT = 0.07  # of a sensor's standard deviation; a finer difference is no state, however clean
-_LEAST_PERSISTENCE, _MOST_MEMORY = 0.35, 0.85
-_LEAST_JUMP = 0.7  # as a share of the distance between the two states' levels
-
-Fitted = tuple[Hmm, Posterior]
+# Rows of a length that 512 divides would all fall on the same cache lines.
+_SAMPLE_BLOCKS, _BLOCK_STEPS = 32, 97
+_POINTS_FOR_A_CUT = 1_000
 
 
 def select(data: Observations, states: int | None = None) -> Fitted:
     """The best model of `data`, with the given number of states if there is one."""
     sample = _sample(data)
     if states:
-        grown = _single(sample)
+        grown = single(sample)
         while grown[0].states < states:
             grown = _split(grown, sample)
-        return improve(grown[0], data, passes=50, tolerance=1e-5)
-    best = improve(_grow(sample), data, passes=10)
+        return improve((grown[0], grown[0].smooth(data)), data, passes=50, tolerance=1e-5)
+    # The whole window would show a faint state more plainly than the sample does.
+    model = _grow(sample, strictness=max(0.6, len(sample.starts) / data.present.sum()))
+    settled = penalty(model.states, data) / len(data.starts) / 2
+    best = improve((model, model.smooth(data)), data, passes=10, tolerance=settled)
     observed = _observed(data)
     # Hidden states behind switches are believed only if they read differently, and fit better.
-    hidden = 1 < _modes(best[0]) == best[0].states
-    return (
-        observed if observed and not (hidden and _bic(best, data) > _bic(observed, data)) else best
-    )
+    if observed and not (
+        1 < _modes(best[0]) == model.states and bic(best, data) > bic(observed, data)
+    ):
+        return observed
+    while best[0].states < MAX_STATES and (larger := with_rare_state(best, data)):
+        best = larger
+    return best
+
+
+def single(data: Observations) -> Fitted:
+    """The model with one state."""
+    model = Hmm.from_labels(data, np.ones((1, len(data.starts))), white=False)
+    return improve((model, model.smooth(data)), data, passes=1)  # Now without its outliers.
 
 
 def _sample(data: Observations) -> Observations:
@@ -54,38 +56,36 @@ def _sample(data: Observations) -> Observations:
     return Observations(data.table, values, np.where(starts, np.nan, np.roll(values, 1, 1)), starts)
 
 
-def _single(data: Observations) -> Fitted:
-    return improve(Hmm.from_labels(data, np.ones((1, len(data.starts)))), data, passes=1)
-
-
-def _grow(data: Observations) -> Hmm:
-    best = grown = _single(data)
+def _grow(data: Observations, strictness: float) -> Hmm:
+    best = grown = single(data)
     # Two states can be a poor account of three or four, so the first failure is forgiven.
     while grown[0].states < min(MAX_STATES, max(3, best[0].states + 1)):
-        grown = _split(grown, data)
-        if _bic(grown, data) > _bic(best, data) and _real(grown, data):
+        cost = penalty(grown[0].states + 1, data) - penalty(best[0].states, data)
+        goal = best[1].log_likelihood + strictness * cost
+        grown = _split(grown, data, goal)
+        if grown[1].log_likelihood > goal and real(grown, data):
             best = grown
     return best[0]
 
 
-def _bic(fitted: Fitted, data: Observations) -> float:
-    model, found = fitted
-    return float(found.log_likelihood - np.log(len(data.starts)) / 2 * model.parameters(data))
-
-
-def _split(fitted: Fitted, data: Observations) -> Fitted:
-    """One more state, from halving whichever of the two most spread-out states gains more."""
+def _split(fitted: Fitted, data: Observations, goal: float = -np.inf) -> Fitted:
+    """One more state, from halving the most spread-out one, or the next if that gains more."""
     at, points = fitted[1].smoothed, _points(data)
-    halvings = [_halve(points, weights) for weights in at]
+    cuts = [_cut(points, weights) for weights in at]
+    ranked = sorted(range(len(cuts)), key=lambda state: -cuts[state][0])
     tried = []
-    for state in np.argsort([-gain for gain, _ in halvings], kind="stable")[:2]:
-        upper = halvings[state][1]
-        labels = np.vstack([at, at[state] * upper])
-        labels[state] *= ~upper
-        tried.append(improve(Hmm.from_labels(data, labels), data, passes=2, white=True))
-    model, _ = max(tried, key=lambda fitted: fitted[1].log_likelihood)
-    model, _ = improve(model, data, passes=4, tolerance=2e-3, white=True)
-    return improve(model, data, passes=12)
+    for state in ranked[:2]:
+        gain, centre, axis, threshold = cuts[state]
+        if gain >= cuts[ranked[0]][0] / 3:
+            upper = axis @ _centred(points, centre) > threshold
+            labels = np.vstack([at, at[state] * upper])
+            labels[state] *= ~upper
+            tried.append(start(data, labels))
+    # With no memory at first, or the noise would take up the difference between the halves.
+    tried = [improve(one, data, passes=1, white=True) for one in tried] if tried[1:] else tried
+    better = max(tried, key=lambda one: one[1].log_likelihood)
+    better = improve(better, data, passes=3, tolerance=2e-2, white=True)
+    return improve(better, data, passes=12, tolerance=1e-3, goal=goal)
 
 
 def _points(data: Observations) -> Floats:
@@ -99,66 +99,32 @@ def _points(data: Observations) -> Floats:
     return np.vstack(rows)
 
 
-def _halve(points: Floats, weights: Floats) -> tuple[float, np.ndarray]:
-    """The best cut across a state's longest axis: the variance it removes, and each step's side."""
+def _centred(points: Floats, centre: Floats) -> Floats:
+    return np.where(np.isnan(points), 0.0, points - centre[:, None])
+
+
+def _cut(points: Floats, weights: Floats) -> tuple[float, Floats, Floats, float]:
+    """The best cut across a state's longest axis.
+
+    Returns the variance that it removes, the state's centre, the axis, and the place along it.
+    """
+    inside = np.flatnonzero(weights > 0.05)
+    stride = len(inside) // _POINTS_FOR_A_CUT + 1
+    if not len(inside):
+        return 0.0, np.zeros(len(points)), np.zeros(len(points)), 0.0
+    points, weights = points.take(inside[::stride], axis=1), weights[inside[::stride]] * stride
     seen = ~np.isnan(points)
-    points = np.where(seen, points, 0.0)
-    centred = seen * (points - (points @ weights / (seen @ weights + 1e-9))[:, None])
-    along = np.linalg.eigh((centred * weights) @ centred.T)[1][:, -1] @ centred
+    centre = np.where(seen, points, 0.0) @ weights / (seen @ weights + 1e-9)
+    centred = _centred(points, centre)
+    axis = np.linalg.eigh((centred * weights) @ centred.T)[1][:, -1]
+    along = axis @ centred
     order = np.argsort(along)
-    below = np.cumsum(weights[order])
-    gains = np.cumsum((weights * along)[order]) ** 2 * below[-1]
-    gains /= (below + 1) * (below[-1] - below + 1)
-    cut = gains.argmax()
-    return float(gains[cut]), along > along[order[cut]]
-
-
-def _real(fitted: Fitted, data: Observations) -> bool:
-    model, found = fitted
-    steps = len(data.starts)
-    if model.shares.min() * steps < min(10, 2 + steps / 100):
-        return False
-    close = [
-        pair
-        for pair in combinations(range(model.states), 2)
-        if _separation(model, data, *pair) < _CLEAR_SEPARATION
-    ]
-    if not close:
-        return True
-    memory = model.shares @ model.emission[:, data.numeric, MEMORY]
-    return (
-        all(_separation(model, data, *pair) > _LEAST_SEPARATION for pair in close)
-        and all(_persistence(model, *pair) > _LEAST_PERSISTENCE for pair in close)
-        and bool(not len(memory) or memory.min() < _MOST_MEMORY)
-        and _jump(model, found, data) > _LEAST_JUMP
-    )
-
-
-def _persistence(model: Hmm, one: int, other: int) -> float:
-    """1 if two states never swap, and 0 if they are only parts of one skewed distribution."""
-    between = model.transition[np.ix_((one, other), (one, other))]
-    return float(np.trace(between / between.sum(axis=1, keepdims=True)) - 1)
-
-
-def _separation(model: Hmm, data: Observations, one: int, other: int) -> float:
-    """The distance between two states' levels; for categories, its Bhattacharyya equivalent."""
-    a, b, numeric = model.emission[one], model.emission[other], data.numeric
-    variance = (a[numeric, VARIANCE] + b[numeric, VARIANCE]) / 2 + _SLIGHT**2
-    numbers = np.sum((a[numeric, MEAN] - b[numeric, MEAN]) ** 2 / variance)
-    categories = -8 * np.log(np.sqrt(a[~numeric] * b[~numeric]).sum(axis=1)).sum()
-    return float(np.sqrt(max(numbers + categories, 0)))
-
-
-def _jump(model: Hmm, found: Posterior, data: Observations) -> float:
-    """How much of the way between two states' levels the numbers go in the step of a change."""
-    if not data.numeric.all():
-        return 1.0
-    path = found.smoothed.argmax(axis=0)
-    changes = np.flatnonzero((np.diff(path) != 0) & ~data.starts[1:]) + 1
-    moved = (data.values - data.previous)[:, changes].T
-    way = model.emission[path[changes], :, MEAN] - model.emission[path[changes - 1], :, MEAN]
-    weighted = ~np.isnan(moved) * way / (model.shares @ model.emission[:, :, VARIANCE])
-    return float(np.nansum(moved * weighted) / (np.sum(way * weighted) + 1e-9))
+    along, weights = along[order], weights[order]
+    below = np.cumsum(weights)
+    gains = np.cumsum(weights * along) ** 2 * below[-1] / ((below + 1) * (below[-1] - below + 1))
+    best = gains.argmax()
+    # Half way to the next point, so that rounding cannot put equal points on both sides.
+    return float(gains[best]), centre, axis, float(along[best : best + 2].mean())
 
 
 def _observed(data: Observations) -> Fitted | None:

@@ -1,6 +1,8 @@
 """What kind of thing a sensor measures, judged from a window of its readings."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import msgspec
@@ -35,6 +37,8 @@ class Sensor:
     scale: float = 1.0
     fence: tuple[float, float] = (-np.inf, np.inf)
     """Numbers beyond these are pulled back to them."""
+    beyond: tuple[float, float] = (-np.inf, np.inf)
+    """The typical number beyond each of them."""
     wild: tuple[float, float] = (-np.inf, np.inf)
     """Numbers at or beyond these are error codes, and count as missing."""
     least_variance: float = _LEAST_NOISE
@@ -54,6 +58,18 @@ class Sensor:
         """A standardised number in the sensor's own unit."""
         distance = standardised * self.scale
         return self.centre + float(self.knee * np.sinh(distance) if self.knee else distance)
+
+    def typical(self, standardised: float) -> float:
+        """A state's level in the sensor's own unit, undoing any pull back to the fence."""
+        number, (low, high) = self.number(standardised), self.fence
+        margin = (high - low) / 100
+        return (
+            self.beyond[0]
+            if number < low + margin
+            else self.beyond[1]
+            if number > high - margin
+            else number
+        )
 
     def log_stretch(self, standardised: Floats) -> float:
         """The log of how much standardising stretches these numbers: the density's Jacobian."""
@@ -90,12 +106,14 @@ def examine(column: Column, starts: NDArray[np.bool_]) -> Sensor:
     if counter:
         values = _rises(values, starts)
     seen = values[~np.isnan(values)]
-    distinct, counts = np.unique(seen, return_counts=True)
-    levels = _levels(distinct, counts, column)
-    if levels:
-        complete = len(levels) >= len(distinct)
-        return Sensor(column.sensor, counter=counter, levels=levels, complete=complete)
-    return _number(column.sensor, counter, seen, distinct, counts)
+    ordered = np.sort(seen)
+    distinct = np.count_nonzero(ordered[1:] != ordered[:-1]) + 1
+    if distinct <= _MANY_VALUES or column.kind == "category":
+        if levels := _levels(*np.unique(seen, return_counts=True), column):
+            complete = len(levels) >= distinct
+            return Sensor(column.sensor, counter=counter, levels=levels, complete=bool(complete))
+        return _number(column.sensor, counter, ordered, (-np.inf, np.inf))
+    return _number(column.sensor, counter, ordered, _error_codes(seen, ordered))
 
 
 def _words(column: Column) -> Sensor:
@@ -118,11 +136,16 @@ def _levels(distinct: Floats, counts: NDArray[np.intp], column: Column) -> tuple
         return ()
     elif len(distinct) <= _MANY_VALUES and _counts_rare_events(distinct, counts):
         most = 2
-    elif len(distinct) <= min(_FEW_VALUES, counts.sum() / 4):
+    elif len(distinct) <= min(_FEW_VALUES, counts.sum() / 4) and _recur(distinct, counts):
         most = _FEW_VALUES
     else:
         return ()
     return tuple(np.sort(distinct[np.argsort(-counts, kind="stable")[:most]]).tolist())
+
+
+def _recur(distinct: Floats, counts: NDArray[np.intp]) -> bool:
+    """Fractions that are each seen once are measurements, such as a standby pump's flow."""
+    return bool(np.count_nonzero((counts == 1) & (distinct % 1 != 0)) < 2)
 
 
 def _counts_rare_events(distinct: Floats, counts: NDArray[np.intp]) -> bool:
@@ -139,9 +162,10 @@ def _counts_rare_events(distinct: Floats, counts: NDArray[np.intp]) -> bool:
 def _counts_up(values: Floats) -> bool:
     seen = values[~np.isnan(values)]
     moves = np.diff(seen)
-    rises, falls = np.count_nonzero(moves > 0), np.flatnonzero(moves < 0)
-    if rises < 20 or len(falls) > rises / 10:
+    rises = np.count_nonzero(moves > 0)
+    if rises < 20 or np.count_nonzero(moves < 0) > rises / 10:
         return False
+    falls = np.flatnonzero(moves < 0)
     # A reset goes most of the way back at once. A tank that drains does not.
     bottom = np.quantile(seen, 0.005)
     resets = seen[falls + 1] - bottom <= 0.25 * (seen[falls] - bottom)
@@ -154,26 +178,32 @@ def _rises(values: Floats, starts: NDArray[np.bool_]) -> Floats:
     return np.asarray(rises[(rises >= 0) & (np.diff(np.cumsum(starts)[steps]) == 0)])
 
 
-def _number(
-    name: str, counter: bool, seen: Floats, distinct: Floats, counts: NDArray[np.intp]
-) -> Sensor:
-    wild = _error_codes(seen, distinct, counts)
-    tame = (distinct > wild[0]) & (distinct < wild[1])
-    distinct, counts = distinct[tame], counts[tame]
-    low, centre, upper, high = _quantiles(distinct, counts, 0.005, 0.5, 0.975, 0.995)
+def _number(name: str, counter: bool, ordered: Floats, wild: tuple[float, float]) -> Sensor:
+    ordered = ordered[ordered.searchsorted(wild[0], "right") : ordered.searchsorted(wild[1])]
+    low, centre, upper, high = _quantiles(ordered, 0.005, 0.5, 0.975, 0.995)
     if low == high:
-        low, high = distinct[0], distinct[-1]
+        low, high = float(ordered[0]), float(ordered[-1])
     fence = low - (high - low), high + (high - low)
+    under, over = (
+        ordered[: ordered.searchsorted(fence[0])],
+        ordered[ordered.searchsorted(fence[1]) :],
+    )
+    beyond = [
+        _quantiles(far, 0.5)[0] if len(far) else at
+        for far, at in zip((under, over), fence, strict=True)
+    ]
     below = centre - low or (high - centre) / 10
     # A long upper tail is drawn in. A second level, such as a motor's when it runs, is no tail.
     knee = below if 6 * below < high - centre < 6 * (high - upper) else 0.0
-    distances = np.clip(distinct, *fence) - centre
+    distances = np.clip(ordered, *fence) - centre
     if knee:
         distances = np.arcsinh(distances / knee)
-    mean = np.average(distances, weights=counts)
-    scale = float(np.sqrt(np.average((distances - mean) ** 2, weights=counts)))
+    scale = float(distances[-1] - distances[0])  # Squares of the raw numbers may overflow.
+    scale *= float(np.std(distances / scale))
     # Without this, a coarsely rounded sensor would get a state for each of its values.
-    resolution = np.quantile(np.diff(distances), 0.25) / scale
+    gaps = np.diff(distances)
+    gaps = gaps[gaps > 0]
+    [resolution] = _quantiles(np.sort(gaps[:: len(gaps) // 256 + 1]), 0.25)
     return Sensor(
         name,
         counter=counter,
@@ -181,34 +211,33 @@ def _number(
         knee=knee,
         scale=scale,
         fence=fence,
+        beyond=(beyond[0], beyond[1]),
         wild=wild,
-        least_variance=float(np.clip(resolution**2 / 4, _LEAST_NOISE, 0.25)),
+        least_variance=min(max((resolution / scale) ** 2 / 4, _LEAST_NOISE), 0.25),
     )
 
 
-def _error_codes(seen: Floats, distinct: Floats, counts: NDArray[np.intp]) -> tuple[float, float]:
+def _error_codes(seen: Floats, ordered: Floats) -> tuple[float, float]:
     """The nearest values below and above the usual ones that are a fault's, such as -127.
 
     Such a value stands far from all others, repeats exactly, and comes a step at a time. A real
     spike differs each time, and a real standstill lasts.
     """
     below, above = -np.inf, np.inf
-    if len(distinct) <= _MANY_VALUES:
-        return below, above
-    low, high = _quantiles(distinct, counts, 0.05, 0.95)
-    gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
-    lonely = np.minimum(gaps[:-1], gaps[1:]) > (high - low) / 4
-    for value in distinct[lonely & (counts > 1) & ((distinct < low) | (distinct > high))]:
-        if np.mean(np.diff(np.flatnonzero(seen == value)) == 1) < 0.25:
+    low, high = _quantiles(ordered, 0.05, 0.95)
+    breaks = np.flatnonzero(np.diff(ordered) > (high - low) / 4) + 1
+    for first, last in pairwise([0, *breaks, len(ordered)]):
+        value = ordered[first]
+        repeated = last - first > 1 and value == ordered[last - 1] and not low <= value <= high
+        if repeated and np.mean(np.diff(np.flatnonzero(seen == value)) == 1) < 0.25:
             below, above = (max(below, value), above) if value < low else (below, min(above, value))
     # An error code lies beyond all real readings, so it cannot have a real state behind it.
-    if np.count_nonzero(distinct < below) > _FEW_VALUES:
+    if len(set(ordered[: ordered.searchsorted(below)])) > _FEW_VALUES:
         below = -np.inf
-    if np.count_nonzero(distinct > above) > _FEW_VALUES:
+    if len(set(ordered[ordered.searchsorted(above, "right") :])) > _FEW_VALUES:
         above = np.inf
     return float(below), float(above)
 
 
-def _quantiles(distinct: Floats, counts: NDArray[np.intp], *shares: float) -> list[float]:
-    running = np.cumsum(counts)
-    return [float(distinct[np.searchsorted(running, share * running[-1])]) for share in shares]
+def _quantiles(ordered: Floats, *shares: float) -> list[float]:
+    return [float(ordered[math.ceil(share * len(ordered)) - 1]) for share in shares]
