@@ -9,6 +9,7 @@ import msgspec
 from streamlearn.batch import Batch
 from streamlearn.config.settings import Settings
 from streamlearn.graph import LiveState
+from streamlearn.mqtt.home_assistant import Discovery
 from streamlearn.mqtt.inbox import Delivery
 from streamlearn.mqtt.outbox import Outgoing
 from streamlearn.mqtt.topics import Topics
@@ -28,6 +29,7 @@ class Learner:
         self.messages = 0
         self.reached: float | None = None
         """The time of arrival that it has read up to."""
+        self._discovery = Discovery(settings)
         self._faults: Counter[str] = Counter()
         self._topics = Topics(settings.prefix)
 
@@ -102,10 +104,12 @@ class Learner:
             log.exception("Some messages gave no readings: %s (%d so far).", reason, count)
 
     def _announce(self, states: Sequence[LiveState]) -> list[Outgoing]:
-        topic = self._topics.state
+        topic, retired = self._topics.state, self.pipeline.take_retired()
         return [
+            *self._discovery.announce(state.process for state in states),
             *(Outgoing(topic(s.process), msgspec.json.encode(s), retain=True) for s in states),
-            *(Outgoing(topic(name), b"", retain=True) for name in self.pipeline.take_retired()),
+            *(Outgoing(topic(name), b"", retain=True) for name in retired),
+            *self._discovery.withdraw(retired),
         ]
 
 

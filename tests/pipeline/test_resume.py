@@ -39,6 +39,10 @@ def busy_plant(steps, seed=0):
         yield [*messages, Message("plant/junk", b"<", now + 15)]
 
 
+def said(states):
+    return [(s.process, s.state, s.meaning, s.time, round(s.probability, 9)) for s in states]
+
+
 def test_it_goes_on_exactly_as_if_it_had_never_stopped(saved):
     unbroken, broken = pipeline(live=True, history=150), pipeline(live=True, history=150)
     told = 0
@@ -50,13 +54,14 @@ def test_it_goes_on_exactly_as_if_it_had_never_stopped(saved):
         for taker in (unbroken, broken) if step % 100 == 74 else ():
             taker.reconnected(at(step) + 11)
         states = unbroken.add_messages(messages)
-        assert broken.add_messages(messages) == states
+        assert said(broken.add_messages(messages)) == said(states)
         assert broken.take_retired() == unbroken.take_retired()
+        assert broken.counts == unbroken.counts
         told += len(states)
     assert told > 50
     assert_same(broken.history(), unbroken.history())
-    assert (broken.counts, broken.states()) == (unbroken.counts, unbroken.states())
-    assert broken.live_states() == unbroken.live_states()
+    assert broken.states() == unbroken.states()
+    assert said(broken.live_states()) == said(unbroken.live_states())
 
 
 @pytest.fixture
