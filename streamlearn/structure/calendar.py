@@ -1,15 +1,21 @@
 """The clock as a background: what follows the working day is not thereby linked to all else."""
 
+from functools import cached_property
+
 import numpy as np
 
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.signals import Background
+from streamlearn.structure.ddin.score import LEVEL
+from streamlearn.structure.series import Features, Flags, Steps
+from streamlearn.structure.signals import Background, Signal
 
 _DAY_S, _WEEK_S, _YEAR_S = 86_400, 604_800, 31_556_952
 _FIRST_SATURDAY_S = 2 * _DAY_S
+_LEAST_REPEATS, _LEAST_RUN_STEPS = 4, 50
 
 
 def calendar(times: Floats, step_s: float) -> Background:
+    """Smooth rhythms, which hold at any time."""
     span_s = times[-1] - times[0]
     views = {}
     if step_s <= _DAY_S / 8 and span_s >= _DAY_S / 2:
@@ -18,7 +24,7 @@ def calendar(times: Floats, step_s: float) -> Background:
         views["hours"] = _waves(times / _DAY_S, range(4, 8))
         views["timetable"] = _waves(times / _DAY_S, range(8, 13))
     if step_s <= _DAY_S and span_s >= 4 * _DAY_S:
-        weekend = (times - _FIRST_SATURDAY_S) % _WEEK_S < 2 * _DAY_S
+        weekend = _weekend(times)
         views["weekend"] = weekend * np.vstack([np.ones(len(times)), *views.get("day", [])[:4]])
     if span_s >= 2 * _WEEK_S and step_s <= _DAY_S:
         views["week"] = _waves(times / _WEEK_S, range(1, 4))
@@ -30,7 +36,52 @@ def calendar(times: Floats, step_s: float) -> Background:
 def seasons(steps: int, step_s: float) -> list[int]:
     """The steps in a day and in a week, for a history that holds several of them."""
     lengths = (round(season_s / step_s) for season_s in (_DAY_S, _WEEK_S))
-    return [length for length in lengths if 4 <= length <= steps / 4]
+    return [length for length in lengths if 4 <= length <= steps / _LEAST_REPEATS]
+
+
+class Hindsight:
+    """What the whole history shows to be usual for a signal: its trend, its level in each run, and
+    its level at each time of the day or week. A second signal would otherwise stand in for them."""
+
+    def __init__(self, times: Floats, starts: Flags, step_s: float) -> None:
+        self._times, self._starts, self._step_s = times, starts, step_s
+
+    def of(self, child: int, signal: Signal) -> Background:
+        views, level = dict(self._trends), signal.views[LEVEL]
+        for name, groups in self._groups.items():
+            usual = _mean_of_others(level, groups)
+            views[name] = usual if name == "run" else np.vstack([usual, np.roll(usual, 1, axis=1)])
+        return Background(views, child, {"run": int(np.count_nonzero(self._starts)) * len(level)})
+
+    @cached_property
+    def _trends(self) -> dict[str, Features]:
+        age = (self._times - self._times[0]) / (self._times[-1] - self._times[0])
+        rows = np.polynomial.legendre.legvander(2 * age - 1, 5).T.astype(np.float32, order="C")
+        return {"trend": rows[1:2], "curve": rows[1:3], "meander": rows[1:]}
+
+    @cached_property
+    def _groups(self) -> dict[str, Steps]:
+        """Ways to tell which steps are alike."""
+        ticks, steps = np.round(self._times / self._step_s - 0.25).astype(np.intp), len(self._times)
+        groups = {f"every {length}": ticks % length for length in seasons(steps, self._step_s)}
+        day = round(_DAY_S / self._step_s)
+        if len(groups) == 1 and 4 <= day <= steps / 9:
+            groups["kind of day"] = ticks % day * 2 + _weekend(self._times)
+        if 1 < np.count_nonzero(self._starts) < steps / _LEAST_RUN_STEPS:
+            groups["run"] = np.cumsum(self._starts)
+        return groups
+
+
+def _mean_of_others(rows: Features, groups: Steps) -> Features:
+    """At each step, the mean over the other steps of its group."""
+    sums = np.array([np.bincount(groups, row) for row in rows], np.float32)
+    others = np.maximum(np.bincount(groups) - 1, 1).astype(np.float32)
+    means: Features = (sums.take(groups, axis=1) - rows) / others[groups]
+    return means
+
+
+def _weekend(times: Floats) -> Flags:
+    return (times - _FIRST_SATURDAY_S) % _WEEK_S < 2 * _DAY_S
 
 
 def _waves(turns: Floats, harmonics: range) -> Floats:

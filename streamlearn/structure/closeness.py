@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.counting import Information
 from streamlearn.structure.ddin.score import LEVEL
-from streamlearn.structure.series import Features
+from streamlearn.structure.series import Features, centred, standardised
 from streamlearn.structure.signals import Signal
 
 _PAST_STEPS = 2
@@ -50,8 +50,8 @@ class Closeness:
             self._now.append(list(range(first, first + len(now))))
             self._past.append(list(range(first + len(now), first + len(blocks[-1]))))
         rows = np.vstack(blocks, dtype=np.float64)
-        rows /= np.sqrt(np.mean(rows**2, axis=1, keepdims=True)) + 1e-12
-        self._covariance = rows @ rows.T / self.steps + 1e-5 * np.eye(len(rows))
+        self._covariance = rows @ rows.T / self.steps
+        np.fill_diagonal(self._covariance, 1 + 1e-5)  # Slight surprises are made up with noise.
         self.total = np.zeros(joined.shape)
         for x, y in np.argwhere(np.triu(joined)):
             self.total[x, y] = self.total[y, x] = sum(self.shared(x, y))
@@ -87,4 +87,4 @@ class Closeness:
 
 
 def _earlier(signal: Signal, steps: int) -> Features:
-    return np.roll(signal.views[LEVEL], steps, axis=1) * ~signal.starts
+    return standardised(centred(np.roll(signal.views[LEVEL], steps, axis=1) * ~signal.starts))

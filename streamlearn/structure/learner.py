@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,14 +14,15 @@ from streamlearn.config.settings import Settings
 from streamlearn.graph import About, Driver, Edge, Graph, Node
 from streamlearn.history import History, Window
 from streamlearn.hmm.process import ProcessFit, describe, fit_process
-from streamlearn.structure.calendar import calendar, seasons
+from streamlearn.structure.calendar import Hindsight, calendar, seasons
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.calibration import PROBING_MOVES, calibrate, probe
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.scopes import open_scopes, require
 from streamlearn.structure.ddin.score import Parents
-from streamlearn.structure.drivers import CommonFactor, confirmed, find_driver, is_artefact
+from streamlearn.structure.ddin.tables import TableNetwork, learn_tables
+from streamlearn.structure.drivers import Suspect, confirmed, find_suspect, without_artefacts
 from streamlearn.structure.influence import Influence, influences_on
 from streamlearn.structure.merge import merge
 from streamlearn.structure.retest import retested
@@ -41,12 +43,12 @@ _MOST_DRIVERS = 3
 class Model:
     graph: Graph
     processes: dict[str, ProcessFit]
-    network: Network | None
+    network: Network | TableNetwork | None
     """None while fewer than two processes are ready."""
 
 
 def learn_structure(
-    history: History, settings: Settings, map: Map = map, progress: Progress | None = None
+    history: History, settings: Settings, map: Map = map, progress: Progress | None = None, previous: Model | None = None
 ) -> Model:
     """The result depends on the history and the settings alone."""
     # The work is many small products, which BLAS threads only slow down.
@@ -56,12 +58,17 @@ def learn_structure(
 
 def _learn(history: History, settings: Settings, work: Work) -> Model:
     ready = {name: window for name, window in history.windows.items() if _has_enough(window)}
-    fitted = work("Fitting HMMs", fit_process, list(ready.values()), [history.starts] * len(ready))
+    fit = partial(fit_process, starts=history.starts, states=settings.ddin.states)
+    fitted = work("Fitting HMMs", fit, list(ready.values()))
     fits = dict(zip(ready, fitted, strict=True))
     signals = [s for name, fit in fits.items() for s in signals_of(name, fit, history.starts)]
     varying = {signal.process for signal in signals}
-    network, drivers, edges = None, [], []
-    if len(varying) > 1:
+    network: Network | TableNetwork | None = None
+    drivers, edges = [], []
+    if len(varying) > 1 and settings.ddin.family == "tables":
+        network = tables = learn_tables(signals, settings, history.step_s)
+        edges = [_edge(e, signals, tables.surprises(e.child), history.step_s) for e in tables.influences()]
+    elif len(varying) > 1:
         network, factors = _without_edges(signals, history, settings, work)
         surprises = network.residuals(work)
         _search(network, settings.knowledge, work)
@@ -93,20 +100,20 @@ def _max_delay(history: History, settings: Settings) -> int:
 
 def _without_edges(
     signals: Sequence[Signal], history: History, settings: Settings, work: Work
-) -> tuple[Network, list[CommonFactor]]:
+) -> tuple[Network, list[Suspect]]:
     """Each signal explained as far as its own past, the clock and unmeasured drivers go."""
-    factors: list[CommonFactor] = []
-    backgrounds = [calendar(history.times, history.step_s)]
+    suspects: list[Suspect] = []
+    hindsight = Hindsight(history.times, history.starts, history.step_s)
+    backgrounds = [calendar(history.times, history.step_s), *starmap(hindsight.of, enumerate(signals))]
     delays = _max_delay(history, settings), seasons(len(history.times), history.step_s)
     while True:
         network = Network(Candidates(signals, backgrounds, *delays), settings.ddin)
         network.climb(work, "Finding rhythms", network.children, thorough=True)
-        factor = find_driver(network.residuals(work), [signal.process for signal in signals])
-        if not factor or len(factors) == _MOST_DRIVERS:
+        if len(suspects) == _MOST_DRIVERS or not (suspect := find_suspect(network, work)):
             network.refresh(work)
-            return network, factors
-        factors.append(factor)
-        backgrounds = [*backgrounds, *factor.backgrounds.values()]
+            return network, suspects
+        suspects.append(suspect)
+        backgrounds = [*backgrounds, *suspect.backgrounds]
 
 
 def _search(network: Network, knowledge: Knowledge, work: Work) -> None:
@@ -137,7 +144,7 @@ def _influences(
     signals, crowding = network.candidates.signals, network.crowding
     links = find_links(signals, surprises, network.residuals(work), crowding, settings)
     found = merge((edge for edges in delayed for edge in edges), links, signals, crowding)
-    return [edge for edge in found if edge.required or not is_artefact(edge, drivers)]
+    return without_artefacts(found, drivers)
 
 
 def _edge(found: Influence, signals: Sequence[Signal], surprises: Features, step_s: float) -> Edge:

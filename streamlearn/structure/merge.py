@@ -87,7 +87,7 @@ def _echoes(edge: Influence, edges: Edges, exact: set[str], crowding: float) -> 
 
     A middle process that is seen through noise lets some of its cause's influence past it.
     """
-    least = edge.gain / (K("RH",0.2) + K("RH1",0.3) * crowding)
+    least = edge.gain / (K("RH",0.35) + K("RH1",0.15) * crowding)
     for (middle, target), last in edges.items():
         if target == edge.target and last.gain > least and middle not in exact:
             for first, way in (edges.get((edge.source, middle)), 1), (edges.get((middle, edge.source)), -1):

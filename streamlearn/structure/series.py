@@ -23,11 +23,12 @@ def standardised(rows: Features) -> Features:
     return standard
 
 
-def whitened(rows: Features) -> Features:
-    """Mixed so that they are uncorrelated and of unit variance."""
+def whitened(rows: Features, slight: float = 0.0) -> Features:
+    """Mixed to be uncorrelated and of unit variance. A sum of squares below `slight` stays small."""
+    steps = max(rows.shape[1], 1)
     if len(rows) == 1:
-        return rows / np.float32(np.sqrt(np.vdot(rows, rows) / max(rows.size, 1) + 1e-20))
-    spread = (rows @ rows.T).astype(np.float64) / max(rows.shape[1], 1)
+        return rows / np.float32(np.sqrt((np.vdot(rows, rows) + slight) / steps + 1e-20))
+    spread = (rows @ rows.T + slight * np.eye(len(rows))) / steps
     spread += np.diag(1e-4 * spread.diagonal() + 1e-7 * spread.trace() + 1e-20)
     return np.linalg.inv(np.linalg.cholesky(spread)).astype(np.float32) @ rows
 

@@ -4,7 +4,7 @@ A process gives one signal for its states, if it has any, and one for each senso
 itself. Each signal offers a few views of itself, as centred features (width, steps).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -123,6 +123,8 @@ class Background:
     views: dict[str, Features]
     only: int | None = None
     """The one child that it is for, if it is not for all."""
+    parameters: dict[str, int] = field(default_factory=dict)
+    """Of each view that was itself fitted to the child."""
     process: None = None
 
 

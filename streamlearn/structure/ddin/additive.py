@@ -11,6 +11,7 @@ from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty
 from streamlearn.structure.ddin.responses import Fit, Response
 from streamlearn.structure.ddin.score import Parents, Term
 from streamlearn.structure.series import Features
+from streamlearn.structure.signals import Background
 
 _MOST_EDGE_TERMS = 16
 _REFIT_NATS = 3.0  # about the most that fitting again adds to a glance, where the two are close
@@ -80,7 +81,9 @@ class AdditiveFamily:
     def price(self, term: Term) -> float:
         width = self.candidates.width(term)
         if not self.is_edge(term):
-            return self.penalty.background(width, term.delay)
+            source = self.candidates.sources[term.source]
+            fitted = source.parameters.get(term.view, 0) if isinstance(source, Background) else 0
+            return self.penalty.background(width + fitted, term.delay)
         return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], term.part_time))
 
     def score(self, parents: Parents) -> float:

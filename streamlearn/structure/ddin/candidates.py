@@ -50,14 +50,14 @@ class Candidates:
     def _whole_screen(self) -> Screen:
         return Screen(dict(enumerate(self.signals)), self.max_delay)
 
-    def backgrounds(self, child: int) -> list[tuple[Term, Features]]:
+    def backgrounds(self, child: int) -> dict[Term, Features]:
         """The terms that are no edges and are open to `child`, with their whitened features."""
         own = [Term(child, 1, view) for view in self.signals[child].own_past]
         own += [Term(child, delay) for delay in self._seasons]
-        return self._shared + self._whitened(own + self._background_terms(child))
+        return self._shared | self._whitened(own + self._background_terms(child))
 
     @cached_property
-    def _shared(self) -> list[tuple[Term, Features]]:
+    def _shared(self) -> dict[Term, Features]:
         return self._whitened(self._background_terms(None))
 
     def _background_terms(self, child: int | None) -> list[Term]:
@@ -68,8 +68,8 @@ class Candidates:
             for view in source.views
         ]
 
-    def _whitened(self, terms: list[Term]) -> list[tuple[Term, Features]]:
-        return [(term, whitened(self.features([term]))) for term in terms]
+    def _whitened(self, terms: list[Term]) -> dict[Term, Features]:
+        return {term: whitened(self.features([term])) for term in terms}
 
     def view(self, term: Term) -> Features:
         source = self.sources[term.source]

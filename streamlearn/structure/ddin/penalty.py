@@ -48,7 +48,7 @@ class Penalty:
         return max(self.per_feature * self.inflation / 20, self.least_gain / 100)
 
     def background(self, width: int, delay: int) -> float:
-        return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 0)
+        return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 2)
 
     def edge(
         self, width: ArrayLike, delay: ArrayLike, view_nats: ArrayLike, part_time: bool = False

@@ -6,6 +6,8 @@ and a round is proposed only if none before it held an improvement.
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from heapq import nlargest
+from itertools import groupby
 
 import numpy as np
 
@@ -13,15 +15,14 @@ from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.alterations import best_threshold, respanned, shifted
 from streamlearn.structure.ddin.penalty import VIEW_NATS
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
-from streamlearn.structure.ddin.screening import Leftover, Screen
-from streamlearn.structure.series import Features
+from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
 
 Promise = dict[Term, float]
 """What each term is expected to gain, as a share of its price."""
 
 _PROPOSED = 3
 # A score test is only an estimate, so a term needs only part of its price to be fitted.
-_PROMISING, _PROMISING_OWN_PAST, _CLOSE_RIVAL = 0.7, 0.1, 0.6
+_PROMISING, _CLOSE_RIVAL = 0.7, 0.6
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
 _RECENT = SEGMENTS * 3 // 4
 
@@ -50,8 +51,9 @@ class Proposer:
             return self._leftovers[parents]
         features, fit = self._family.features(parents), self._family.fit(parents)
         response = self._family.response
-        novelty = (screen or self.screen).novelty(response.sample(features, fit))
-        left = Leftover(response.residuals(features, fit), novelty)
+        sample = response.sample(features, fit)
+        novelty = (screen or self.screen).novelty(sample)
+        left = Leftover(response.residuals(features, fit), sample, novelty)
         if screen in (None, self.screen):
             self._leftovers[parents] = left
         return left
@@ -88,24 +90,20 @@ class Proposer:
         if self._thorough:
             yield (parents - {term} for term in sorted(parents))
         if self._thorough and family.scope.sources:
+            yield self._mergers(parents)
             yield self._changes(parents)
             yield self._rivals(parents, others)
 
     @cached_property
-    def _background_views(self) -> list[tuple[Term, Features]]:
-        return self._family.candidates.backgrounds(self._family.child)
+    def _background_screen(self) -> BackgroundScreen:
+        return BackgroundScreen(self._family.candidates.backgrounds(self._family.child))
 
     def _backgrounds(self, parents: Parents) -> Promise:
         """The child's own longer past, the clock and the drivers."""
-        residuals, promise = self.leftover(parents).residuals, {}
-        for term, view in self._background_views:
-            if term not in parents:
-                gain = float(np.sum((view @ residuals.T) ** 2)) / (2 * residuals.shape[1])
-                promise[term] = gain / self._family.price(term)
-                # The own past is much like the last step, so the test sees little of its worth.
-                if term.source == self._family.child and promise[term] > _PROMISING_OWN_PAST:
-                    promise[term] += _PROMISING
-        return {term: promise[term] for term in sorted(promise, key=lambda t: -promise[t])[:_PROPOSED]}
+        screen, (residuals, sample, _) = self._background_screen, self.leftover(parents)
+        gains = zip(screen.terms, screen.gains(residuals, sample).tolist(), strict=True)
+        promise = {t: gain / self._family.price(t) for t, gain in gains if t not in parents}
+        return {term: promise[term] for term in nlargest(_PROPOSED, promise, promise.__getitem__)}
 
     def _repeats(self, parents: Parents) -> Promise:
         """The child's own distant past: a cycle of its own, or a moving average, is no edge."""
@@ -123,6 +121,13 @@ class Proposer:
             for move in (parents - {term} | {moved} for moved in shifted(term) if moved not in parents):
                 if self.allows(move) and family.may_reach(move, family.fit(parents).log_likelihood):
                     yield move
+
+    def _mergers(self, parents: Parents) -> Iterator[Parents]:
+        """A level in place of all its source's terms, since its changes add up to it."""
+        edges = self._family.edges(parents)
+        for source, group in groupby(edges, key=lambda term: term.source):
+            if len(terms := list(group)) > 1:
+                yield parents - {*terms} | {Term(source, terms[0].delay)}
 
     def _changes(self, parents: Parents) -> Iterator[Parents]:
         """Terms that began or ended part-way, and delays that are no longer what they were."""
@@ -144,9 +149,11 @@ class Proposer:
         for term in edges:
             others = parents - {term}
             promise = self.screened(others)
+            thresholds = self._thresholds(others, [*promise, term])
+            promise |= self._backgrounds(others)
             bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
             rivals = [rival for rival in promise if promise[rival] >= bar]
-            for rival in rivals + self._thresholds(others, [*promise, term]):
+            for rival in rivals + thresholds:
                 yield others | {rival}
         yield from (parents | {term} for term in self._thresholds(parents, [*additions, *edges]))
 

@@ -54,17 +54,20 @@ def require(network: Network, source: str, target: str) -> None:
 
 def _rankings(network: Network, children: Sequence[int], work: Work) -> Sequence[Steps]:
     """For each child, the sources from the most promising to the least."""
-    everyone = np.arange(len(network.families))
-    if len(everyone) <= FEW_SIGNALS or not children:
-        return [everyone] * len(children)
+    if len(network.children) <= FEW_SIGNALS or not children:
+        return [np.array(network.children)] * len(children)
+    return list(np.argsort(-promises(network, children, work), axis=1, kind="stable"))
+
+
+def promises(network: Network, children: Sequence[int], work: Work) -> Features:
+    """(children, sources): each source's best gain, less what its size and delay get by chance."""
+    everyone = np.array(network.children)
     residuals = network.visit(work, "Screening", AdditiveFamily.residuals, children)
     blocks = np.array_split(everyone, -(-len(everyone) // _SOURCES_A_TASK))
-    promise = work("Screening", partial(_promise, network.candidates, residuals), blocks)
-    return list(np.argsort(-np.hstack(promise), axis=1, kind="stable"))
+    return np.hstack(work("Screening", partial(_promise, network.candidates, residuals), blocks))
 
 
 def _promise(candidates: Candidates, residuals: Sequence[Features], sources: Steps) -> Features:
-    """(children, sources): each source's best gain, less what its size and delay get by chance."""
     screen, promise = candidates.screen(sources.tolist()), []
     lateness = 2 * np.log(np.maximum(screen.delays / 10, 1))
     firsts = np.searchsorted(screen.sources, sources)

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from streamlearn.compiled import kernel
 from streamlearn.structure.ddin.responses import Sample
+from streamlearn.structure.ddin.score import Term
 from streamlearn.structure.series import Features, Steps, pooled, whitened
 from streamlearn.structure.signals import Signal
 
@@ -24,6 +25,7 @@ class Leftover(NamedTuple):
     """What a child's parents leave."""
 
     residuals: Features
+    sample: Sample
     novelty: Features
     """The share of each feature's variance, at each delay, that the child's model lacks."""
 
@@ -57,14 +59,9 @@ class Screen:
     def novelty(self, sample: Sample) -> Features:
         """In a control loop, a level says little that the switch's own past does not, yet that
         little is decisive. It changes slowly with the delay, so a few delays stand for all."""
-        root = np.sqrt(sample.weights / (sample.weights.sum() + 1e-30))
-        known = whitened(sample.inputs * root) / max(len(root), 1) ** 0.5
-        left = []
-        for delay in self._probed:
-            seen, spread = _gather(self._exact, np.maximum(sample.steps - delay, 0), root)
-            left.append(spread - ((seen @ known.T) ** 2).sum(axis=1))
-        novelty: Features = np.maximum(left, _LEAST_NOVELTY).T @ self._between_probes
-        return novelty
+        left = novelty(self._exact, sample, self._probed)
+        shares: Features = np.maximum(left, _LEAST_NOVELTY).T @ self._between_probes
+        return shares
 
     def gains(self, left: Leftover, first: int = 0) -> Features:
         """The nats (views, delays) that each term would gain from step `first` on."""
@@ -91,6 +88,29 @@ class Screen:
             scores = np.concatenate([scores, far], axis=2)
         ends = np.cumsum([len(own) for own in residuals])
         return [own.sum(axis=1) for own in np.split(scores, ends[:-1], axis=1)]
+
+
+def novelty(rows: Features, sample: Sample, delays: Sequence[int]) -> Features:
+    """The variance (delays, rows) that is left of each row, given all that the child sees."""
+    root = np.sqrt(sample.weights / (sample.weights.sum() + 1e-30))
+    known = whitened(sample.inputs * root) / max(len(root), 1) ** 0.5
+    gathered = (_gather(rows, np.maximum(sample.steps - delay, 0), root) for delay in delays)
+    return np.array([spread - ((seen @ known.T) ** 2).sum(axis=1) for seen, spread in gathered])
+
+
+class BackgroundScreen:
+    """Of one child's terms that are no edges."""
+
+    def __init__(self, views: Mapping[Term, Features]) -> None:
+        """`views` are whitened."""
+        self.terms = list(views)
+        self._rows = np.vstack(list(views.values()))
+        self._firsts = np.cumsum([0, *map(len, views.values())])[:-1]
+
+    def gains(self, residuals: Features, sample: Sample) -> Features:
+        scores = ((self._rows @ residuals.T) ** 2).sum(axis=1) / (2 * residuals.shape[1])
+        [left] = novelty(self._rows, sample, [0])
+        return np.add.reduceat(scores / np.maximum(left, _LEAST_NOVELTY / 10), self._firsts)
 
 
 def _scores(features: Features, residuals: Features, delays: range, first: int) -> Features:

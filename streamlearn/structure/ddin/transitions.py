@@ -56,7 +56,8 @@ class Transitions:
         return self._objective(features, _flat(guess.base, guess.weights))[0]
 
     def residuals(self, features: Features, fit: Fit) -> Features:
-        return whitened(self._predict(features, fit.base, fit.weights)[1][1:])
+        # What is left of a child that is always foreseen must not be blown up into a signal.
+        return whitened(self._predict(features, fit.base, fit.weights)[1][1:], slight=1.0)
 
     def sample(self, features: Features, fit: Fit) -> Sample:
         inputs, chances = self._sample(features, fit.base, fit.weights)
