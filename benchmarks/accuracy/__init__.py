@@ -1,0 +1,1 @@
+"""How right the graph is with default settings, measured against every target."""
