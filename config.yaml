@@ -16,6 +16,9 @@ relearn_every: 60s
 #     "boiler/temperature": {valid: [0, 150]}
 #     "*/energy": {kind: counter}
 
+# names:                    # Your own names for states: by what they read, or by label
+#   pump: {running: {current: 14}, idle: s1}
+
 # knowledge:
 #   uninfluenced: [weather]
 #   forbidden:

@@ -4,13 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streamlearn.api import learn
+    from streamlearn.api import learn, study
     from streamlearn.config.files import FileOptions
     from streamlearn.config.settings import Settings
+    from streamlearn.explain.study import Study
     from streamlearn.graph import Graph
     from streamlearn.hmm import OnlineHMM
     from streamlearn.pipeline import Pipeline
     from streamlearn.readings import Message, Reading
+    from streamlearn.remote import RemoteService
+    from streamlearn.sequences import SequenceModel, learn_sequences
 
     __version__: str
 
@@ -21,9 +24,14 @@ __all__ = [
     "OnlineHMM",
     "Pipeline",
     "Reading",
+    "RemoteService",
+    "SequenceModel",
     "Settings",
+    "Study",
     "__version__",
     "learn",
+    "learn_sequences",
+    "study",
 ]
 
 # Imported on first use, because the numeric stack takes seconds to load.
@@ -34,8 +42,13 @@ _MODULES = {
     "OnlineHMM": "hmm",
     "Pipeline": "pipeline",
     "Reading": "readings",
+    "RemoteService": "remote",
+    "SequenceModel": "sequences",
     "Settings": "config.settings",
+    "Study": "explain.study",
     "learn": "api",
+    "learn_sequences": "sequences",
+    "study": "api",
 }
 
 

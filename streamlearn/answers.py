@@ -13,6 +13,8 @@ Moment = datetime | str
 Length = timedelta | float | str
 """A length of time: seconds, or text such as "10m"."""
 
+RECENT_STEPS = 300
+
 AlertKind = Literal["missed_response", "unfamiliar", "silent"]
 
 
@@ -189,6 +191,6 @@ class Questions(Protocol):
 
     def response(self, source: str, target: str) -> EdgeResponse: ...
 
-    def recent(self, process: str, steps: int = 300) -> Recent: ...
+    def recent(self, process: str, steps: int = RECENT_STEPS) -> Recent: ...
 
     def progress(self) -> Progress: ...

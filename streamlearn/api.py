@@ -1,37 +1,42 @@
-"""The Python front door: a frame or files in, a graph out."""
+"""The Python front door: a frame or files in, a graph out, or a model to question."""
 
-import difflib
 import logging
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import pandas as pd
 
 from streamlearn import files
-from streamlearn.batch import Batch
 from streamlearn.config.durations import Seconds, Span
 from streamlearn.config.files import FileOptions
-from streamlearn.config.learning import Knowledge
 from streamlearn.config.loading import load_settings
+from streamlearn.config.names import with_names
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError, InputError
 from streamlearn.graph import Graph
+from streamlearn.history import History
 from streamlearn.pipeline import Pipeline
-from streamlearn.readings import Message
+from streamlearn.structure.learner import Model, learn_structure
 from streamlearn.structure.static import learn_static
 
+if TYPE_CHECKING:
+    from streamlearn.explain.study import Study
+
 PathName = str | os.PathLike[str]
+Source = pd.DataFrame | PathName | Iterable[PathName]
 Progress = Callable[[str, int, int], None]
 
 _log = logging.getLogger(__name__)
 
 
 def learn(
-    source: pd.DataFrame | PathName | Iterable[PathName],
+    source: Source,
     *,
     settings: Settings | None = None,
     config: PathName | None = None,
@@ -52,14 +57,26 @@ def learn(
         if not isinstance(source, pd.DataFrame):
             source = files.read_static(_paths(source), options)
         return learn_static(source, settings)
+    history = _history(source, settings, options, progress)
+    return with_names(_model(history, settings, progress).graph, settings.names)
 
-    def report(fraction: float) -> None:
-        if progress:
-            progress("reading", round(100 * fraction), 100)
 
-    if isinstance(source, pd.DataFrame):
-        return _learn_over_time(files.frame_batches(source, options), settings, progress)
-    return _learn_over_time(files.read(_paths(source), options, report), settings, progress)
+def study(
+    source: Source,
+    *,
+    settings: Settings | None = None,
+    config: PathName | None = None,
+    step: str | float | timedelta | None = None,
+    max_delay: str | int | timedelta | Span | None = None,
+    options: FileOptions = FileOptions(),
+    progress: Progress | None = None,
+) -> "Study":
+    """Learn as `learn` does, and keep the model, to be asked why and what next."""
+    from streamlearn.explain.study import Study  # `learn` does without it.
+
+    settings = _settings(settings, config, step, max_delay)
+    learner = partial(_model, settings=settings, progress=progress)
+    return Study(_history(source, settings, options, progress), learner, settings.names)
 
 
 def _paths(source: PathName | Iterable[PathName]) -> list[Path]:
@@ -89,15 +106,20 @@ def _settings(
     return msgspec.structs.replace(settings or Settings(), **overrides)
 
 
-def _learn_over_time(
-    pieces: Iterable[Batch | Sequence[Message]], settings: Settings, progress: Progress | None
-) -> Graph:
+def _history(
+    source: Source, settings: Settings, options: FileOptions, progress: Progress | None
+) -> History:
+    def report(fraction: float) -> None:
+        if progress:
+            progress("reading", round(100 * fraction), 100)
+
     pipeline = Pipeline(settings, bounded=False, live=False)
-    for piece in pieces:
-        if isinstance(piece, Batch):
-            pipeline.add_readings(piece)
-        else:
-            pipeline.add_messages(piece)
+    for piece in (
+        files.frame_batches(source, options)
+        if isinstance(source, pd.DataFrame)
+        else files.read(_paths(source), options, report)
+    ):
+        pipeline.add(piece)
     pipeline.flush()
     for notice in pipeline.take_notices():
         _log.warning("%s", notice)
@@ -108,15 +130,10 @@ def _learn_over_time(
             f"There are no readings to learn from ({counts or 'none was found'}). "
             "`streamlearn inspect FILE` shows what was skipped, and why."
         )
-    _check_names(settings.knowledge, history.windows)
+    settings.knowledge.check_names(history.windows)
+    return history
+
+
+def _model(history: History, settings: Settings, progress: Progress | None) -> Model:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return pipeline.learn(map=pool.map, progress=progress)
-
-
-def _check_names(knowledge: Knowledge, processes: Collection[str]) -> None:
-    if unknown := knowledge.processes.difference(processes):
-        name = min(unknown)
-        [nearest] = difflib.get_close_matches(name, processes, n=1, cutoff=0)
-        raise ConfigError(
-            f"knowledge names {name!r}, which is no process in the data. Did you mean {nearest!r}?"
-        )
+        return learn_structure(history, settings, pool.map, progress)

@@ -9,6 +9,7 @@ import streamlearn
 from streamlearn.cli.demo import demo
 from streamlearn.cli.inspect import inspect
 from streamlearn.cli.learn import learn
+from streamlearn.cli.questions import alerts, changes, forecast, states, why
 from streamlearn.cli.record import record
 from streamlearn.cli.replay import replay, simulate
 from streamlearn.cli.run import run
@@ -24,6 +25,8 @@ app = typer.Typer(
 )
 for command in demo, run, learn, inspect, watch, record, replay, simulate:
     app.command()(command)
+for question in why, forecast, changes, alerts, states:
+    app.command(rich_help_panel="Questions, to a running service or to files")(question)
 
 
 def _show_version(asked: bool) -> None:

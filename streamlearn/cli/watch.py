@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from streamlearn.answers import Alert
 from streamlearn.cli import options, terminal
+from streamlearn.cli.answers import alert_line
 from streamlearn.cli.report import change_lines, graph_report, headline
 from streamlearn.cli.stopping import stop_request
 from streamlearn.graph import Changes, Graph
@@ -20,7 +22,7 @@ def watch(
     seconds: options.Duration = None,
     config: options.Config = None,
 ) -> None:
-    """Show a running service's graph, and its changes as they come."""
+    """Show a running service's graph, and its changes and alerts as they come."""
     stopping = stop_request(seconds)
     settings = options.read_settings(config, broker=broker, prefix=prefix)
     from streamlearn.mqtt.listening import listen
@@ -30,7 +32,7 @@ def watch(
     viewer = _Viewer(topics)
     terminal.err.print(f"Watching {topics.graph}. Ctrl-C stops.")
     for messages in listen(
-        settings.broker, [topics.status, topics.graph, topics.changes], stopping
+        settings.broker, [topics.status, topics.graph, topics.changes, topics.alerts], stopping
     ):
         for message in messages:
             try:
@@ -54,6 +56,8 @@ class _Viewer:
         elif message.topic == self._topics.changes:
             for line in change_lines(msgspec.json.decode(message.payload, type=Changes)):
                 terminal.out.print(line)
+        elif message.topic == self._topics.alerts:
+            terminal.out.print(alert_line(msgspec.json.decode(message.payload, type=Alert)))
         else:
             terminal.out.print(f"The service is {terminal.plain(message.payload.decode())}.")
 

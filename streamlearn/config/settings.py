@@ -5,6 +5,7 @@ from typing import Literal
 from streamlearn.config.durations import Seconds, Span
 from streamlearn.config.inputs import Inputs
 from streamlearn.config.learning import Cbl, Ddin, Knowledge
+from streamlearn.config.names import Names
 from streamlearn.config.network import Address, Broker, Http, TopicFilter, TopicPrefix
 from streamlearn.config.section import Section
 
@@ -34,6 +35,7 @@ class Settings(Section, frozen=True):
     relearn_every: Seconds = Seconds(60)
 
     inputs: Inputs = Inputs()
+    names: Names = {}
     knowledge: Knowledge = Knowledge()
     ddin: Ddin = Ddin()
     cbl: Cbl = Cbl()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from streamlearn.config.names import Names, named
 from streamlearn.graph import LiveState, State
 from streamlearn.snapshots import Snapshot
 from streamlearn.window import Windows
@@ -20,7 +21,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class LiveModels:
-    def __init__(self) -> None:
+    def __init__(self, names: Names) -> None:
+        self._names = names
         self._closing: Closing | None = None
         self._models: dict[str, OnlineHMM] = {}
         self.told: dict[str, LiveState] = {}
@@ -54,7 +56,7 @@ class LiveModels:
         return [change for change in changes if change]
 
     def states(self) -> dict[str, list[State]]:
-        return {process: model.states for process, model in sorted(self._models.items())}
+        return {process: self._named(process) for process in sorted(self._models)}
 
     def rename(self, old: str, new: str) -> None:
         """The state is told again, under the new name."""
@@ -70,6 +72,10 @@ class LiveModels:
             self._models.pop(process, None)
             self.told.pop(process, None)
 
+    def _named(self, process: str) -> list[State]:
+        states = self._models[process].states
+        return named(states, self._names[process]) if process in self._names else states
+
     def _learn(self, closed: Closed) -> LiveState | None:
         model = self._models.get(closed.process)
         if model is None:
@@ -80,9 +86,14 @@ class LiveModels:
             model.mark_gap()
         model.learn_window(closed.window)
         current, told = model.current, self.told.get(closed.process)
-        if current is None or (told and told.state == current[0].label):
+        if current is None:
             return None
         state, probability = current
+        if closed.process in self._names:
+            labels = [own.label for own in model.states]
+            state = self._named(closed.process)[labels.index(state.label)]
+        if told and told.state == state.label:
+            return None
         time = _EPOCH + timedelta(seconds=closed.time)
         self.told[closed.process] = LiveState(
             closed.process, state.label, probability, state.meaning, time

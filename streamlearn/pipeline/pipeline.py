@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from streamlearn.batch import Batch
+from streamlearn.config.names import with_names
 from streamlearn.config.settings import Settings
 from streamlearn.decode import Decoder, DecoderState
 from streamlearn.errors import InputError
@@ -46,7 +47,7 @@ class Pipeline:
         self.settings = settings
         self._decoder = Decoder(settings)
         self._windows = Windows(settings, bounded=bounded)
-        self._live = LiveModels() if live else None
+        self._live = LiveModels(settings.names) if live else None
         self._notices = Notices(Counter())
         self._retired: list[str] = []
         self._idle_since: float | None = None
@@ -137,6 +138,10 @@ class Pipeline:
         """A snapshot, open steps included, or None before the first reading."""
         return self._windows.history()
 
+    def sequel(self) -> History | None:
+        """The steps since the last `history`, and a few of its own. It is far cheaper."""
+        return self._windows.sequel()
+
     def learn(
         self,
         map: Callable[..., Iterable[Any]] = map,
@@ -148,7 +153,8 @@ class Pipeline:
             raise InputError(f"There are no readings to learn from{dropped and f' ({dropped})'}.")
         from streamlearn.structure import learn_structure  # The service leaves this to its job.
 
-        return learn_structure(history, self.settings, map, progress).graph
+        graph = learn_structure(history, self.settings, map, progress).graph
+        return with_names(graph, self.settings.names)
 
     def survey(self) -> Survey:
         """The sensors found so far, and the step that suits them."""

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, Self
@@ -20,14 +20,17 @@ class ChildDiedError(StreamlearnError):
 class Child:
     """Runs `target(pipe, *arguments)`. Signals meant for the service leave it to the parent."""
 
-    def __init__(self, name: str, target: Callable[..., None], *arguments: object) -> None:
+    def __init__(
+        self, name: str, target: Callable[..., None], *arguments: object, shared: Sequence[int] = ()
+    ) -> None:
+        """It inherits the file descriptors that are `shared`."""
         self._name = name
         self._pipe, far_end = Pipe()
         with far_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(far_end.fileno()), name],
                 stdin=subprocess.PIPE,  # Never written to: its end tells the child of ours.
-                pass_fds=[far_end.fileno()],
+                pass_fds=[far_end.fileno(), *shared],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 start_new_session=True,
             )

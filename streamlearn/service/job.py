@@ -13,6 +13,7 @@ from streamlearn.config.settings import Settings
 from streamlearn.errors import StreamlearnError
 from streamlearn.graph import Graph
 from streamlearn.service.child import Child, ChildDiedError
+from streamlearn.service.questions_line import Line
 
 if TYPE_CHECKING:
     from streamlearn.history import History
@@ -37,7 +38,8 @@ class Job:
         self._failed_in_a_row = 0
         self._started_at, self._patience_s = 0.0, float(_FIRST_PATIENCE_S)
         self._hung = False
-        self._spawn = partial(Child, "job", _work, learn, settings)
+        self._learn, self._settings = learn, settings
+        self.line = Line()
         self._child = self._spawn()
         self._courier = ThreadPoolExecutor(1)  # A pipe blocks until the other side reads it.
         self._outcome: Future[Graph | str] | None = None
@@ -95,7 +97,13 @@ class Job:
     def __exit__(self, *_: object) -> None:
         self._child.kill()
         self._courier.shutdown()
+        self.line.close()
         self._child.close()
+
+    def _spawn(self) -> Child:
+        with self.line.open() as far_end:
+            line = far_end.fileno()
+            return Child("job", _work, self._learn, self._settings, line, shared=[line])
 
     def _ask(self, history: "History") -> Graph | str:
         try:
@@ -106,12 +114,11 @@ class Job:
         return outcome
 
 
-def _work(pipe: Connection, learn: Learn | None, settings: Settings) -> None:
+def _work(pipe: Connection, learn: Learn | None, settings: Settings, line: int) -> None:
     if learn is None:
         from streamlearn.service import learning
 
-        learn = learning.learn_graph
-        learning.rehearse()
+        learn = partial(learning.learn_graph, learning.prepare(settings, Connection(line)))
     os.nice(_NICENESS)
     while True:
         history = pipe.recv()

@@ -2,23 +2,37 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
 
 import numpy as np
 
+from streamlearn.config.names import with_names
 from streamlearn.config.settings import Settings
 from streamlearn.graph import Graph
 from streamlearn.history import Column, History, Window
+from streamlearn.service.questions_job import Answerer
 from streamlearn.structure import learn_structure
 
 _REHEARSAL_STEPS = 500
 
 
-def learn_graph(history: History, settings: Settings) -> Graph:
+def prepare(settings: Settings, line: Connection) -> Answerer:
+    answerer = Answerer(settings.names)
+    answerer.listen(line)
+    _rehearse()
+    return answerer
+
+
+def learn_graph(answerer: Answerer, history: History, settings: Settings) -> Graph:
+    """The model stays in this process, with the `answerer`."""
+    answerer.take_history(history)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return learn_structure(history, settings, pool.map).graph
+        model = learn_structure(history, settings, pool.map)
+    answerer.take_model(model, history)
+    return with_names(model.graph, settings.names)
 
 
-def rehearse() -> None:
+def _rehearse() -> None:
     """Learn a tiny plant, so that the kernels compile or load while the first readings come in."""
     rng = np.random.default_rng(0)
     steps = np.arange(_REHEARSAL_STEPS, dtype=np.float64)
@@ -30,4 +44,4 @@ def rehearse() -> None:
         "tank": (Column("level", level),),
         "valve": (Column("mode", np.roll(pump, 3), words=("shut", "open")),),
     }
-    learn_graph(History(60, 60.0 * steps, steps == 0, windows), Settings())
+    learn_graph(Answerer({}), History(60, 60.0 * steps, steps == 0, windows), Settings())

@@ -11,6 +11,7 @@ from streamlearn.service.job import Job
 from streamlearn.service.keeper import Keeper
 from streamlearn.service.learner import Learner
 from streamlearn.service.link import Link
+from streamlearn.service.questions import Desk
 from streamlearn.service.relay import Reply, Request
 from streamlearn.service.silence import Silence
 from streamlearn.web import Board
@@ -29,6 +30,7 @@ class Loop:
     keeper: Keeper
     graphs: Graphs
     job: Job
+    desk: Desk
     board: Board
 
     def __post_init__(self) -> None:
@@ -69,6 +71,7 @@ class Loop:
         self.keeper.save_if_due(learner.pipeline)
         if not learner.replaying:  # Until then, a job would know less than the last graph does.
             self._outgoing += self.graphs.turn(now, counts["readings"])
+            self._outgoing += self.desk.turn(self.graphs.published, now, reply.connected)
         if warning := self._silence.warning(
             now, reply.connected, learner.messages, counts["readings"]
         ):

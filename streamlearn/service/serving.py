@@ -39,6 +39,7 @@ def serve(
             from streamlearn.service.graphs import Graphs
             from streamlearn.service.learner import Learner
             from streamlearn.service.loop import Loop
+            from streamlearn.service.questions import Desk
 
             learner = Learner(settings)
             keeper.resume(learner.pipeline, forget)
@@ -46,5 +47,6 @@ def serve(
                 learner.warm_up(takewhile(lambda _: not stopping(), past))
                 keeper.save(learner.pipeline)
             graphs = Graphs(settings, learner.pipeline, job, state)
-            Loop(link, learner, keeper, graphs, job, board).run(stopping)
+            board.questions = desk = Desk(settings, learner.pipeline, job.line, state)
+            Loop(link, learner, keeper, graphs, job, desk, board).run(stopping)
         keeper.close(learner.pipeline)

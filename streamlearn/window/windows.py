@@ -20,7 +20,7 @@ from streamlearn.window.backlog import Backlog
 from streamlearn.window.catalogue import Catalogue
 from streamlearn.window.clocks import Clocks
 from streamlearn.window.columns import ALWAYS, Runs, read_columns
-from streamlearn.window.entries import UNAVAILABLE, Entries, Floats, Ints
+from streamlearn.window.entries import UNAVAILABLE, Entries, Floats, Ints, Records
 from streamlearn.window.expiry import expired
 from streamlearn.window.grid import Grid
 from streamlearn.window.habits import outage_steps, study
@@ -29,6 +29,7 @@ from streamlearn.window.opening import Opening
 from streamlearn.window.step import choose_grid
 from streamlearn.window.store import Store
 
+_OVERLAP_STEPS = 64  # Late readings may still reach these.
 _STEPS_AHEAD = 30
 """A history reaches this far past the stream's time. Beyond it, a reading waits for the stream."""
 
@@ -49,6 +50,7 @@ class Windows(Resumable):
         self._opening: Opening | None = Opening()
         self._drawn_from = 0
         self._swept = 0
+        self._last_read: tuple[Store, Records, int, int] | None = None
 
     def snapshot(self) -> Snapshot:
         store, opening = self.store, self._opening
@@ -121,9 +123,25 @@ class Windows(Resumable):
         if not store or not occupied.size:
             return None
         habits = study(store, self.catalogue, occupied, self.catalogue.processes)
-        runs = Runs.between_outages(occupied, outage_steps(habits, occupied), ALWAYS)
-        runs = runs.last(store.keep) if store.keep else runs
-        sensors = np.flatnonzero(habits["heard"]).tolist()
+        outage = outage_steps(habits, occupied)
+        self._last_read = store, habits, outage, int(occupied[-1])
+        runs = Runs.between_outages(occupied, outage, ALWAYS)
+        return self._read(store, habits, runs.last(store.keep) if store.keep else runs)
+
+    def sequel(self) -> History | None:
+        """From a little before the end of the last history, of the same sensors and habits."""
+        if not self._last_read or self._last_read[0] is not self.store:
+            return None
+        (store, habits, outage, end), occupied = self._last_read, self.occupied_steps()
+        if not occupied.size or occupied[-1] < end:
+            return None
+        runs = Runs.between_outages(occupied, outage, ALWAYS)
+        return self._read(store, habits, runs.within(end - _OVERLAP_STEPS, runs.ends[-1]))
+
+    def _read(self, store: Store, habits: Records, runs: Runs) -> History:
+        sensors = [
+            n for n in np.flatnonzero(habits["heard"]).tolist() if n in self.catalogue.sensors
+        ]
         _check_size(len(sensors), runs.length, store.grid.step_s)
         columns = read_columns(store, self.catalogue, habits, sensors, runs, {})
         windows: dict[str, list[Column]] = {}

@@ -1,0 +1,182 @@
+"""Missed responses: what usually follows along each edge, and the runs in which it did not.
+
+How long a run must be depends on how often that edge misses anyway.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc
+
+from streamlearn.answers import Alert
+from streamlearn.config.durations import spoken
+from streamlearn.explain.asking import dated
+from streamlearn.explain.ledger import Fault
+from streamlearn.explain.occasions import Cue, Entry, Reply, Verdicts, cues, replies
+from streamlearn.explain.situation import Link, Situation
+from streamlearn.explain.traces import Steps, Trace
+from streamlearn.structure.series import Flags
+
+_LEAST_ANSWERS = 10
+_LEAST_RATE, _GOOD_RATE, _PROMISED_RATE = 0.6, 0.8, 0.9
+_LEAST_MISSES, _PROMISED_MISSES = 3, 5
+"""An edge that answers at the promised rate is never let off more misses than these."""
+_FALSE_ALERT = 1e-6  # on one occasion
+_FALSE_ALERTS_A_WEEK = 0.02  # for one edge
+_WEEK_S, _WEEK_STEPS = 604_800, 10_080
+_ANSWERS_TO_RECOVER = 3
+_IDLE_CUES = 300
+
+
+class _Rule(NamedTuple):
+    source: Hashable
+    target: Hashable
+    cue: Cue
+    reply: Reply
+    usual: Verdicts
+    """The occasions on which the edge was in working order."""
+    merit: float
+
+    @property
+    def rate(self) -> float:
+        return float(self.usual.answered.mean())
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """Of one edge. Its rules are its source's several cues, such as going on and going off."""
+
+    rules: list[_Rule]
+    misses: int
+    """In a row, for an alert."""
+    patience: int
+    """Steps. A cue that stays unanswered counts again after so many, since it cannot recur."""
+
+    def faults(self, situation: Situation) -> Iterator[Fault]:
+        answers = run = recovering = 0
+        alert = None
+        for step, answered, place in sorted(self._occasions(situation)):
+            answers, run = answers + answered, 0 if answered else run + 1
+            recovering = recovering + 1 if answered else 0
+            if not alert and run >= self.misses and answers >= _LEAST_ANSWERS:
+                alert = self._alert(situation, self.rules[place], step)
+            elif alert and recovering == _ANSWERS_TO_RECOVER:
+                yield Fault(alert, dated(situation.history.times[step]))
+                alert = None
+        if alert:
+            yield Fault(alert, None)
+
+    def _occasions(self, situation: Situation) -> Iterator[tuple[int, bool, int]]:
+        for place, rule in enumerate(self.rules):
+            source, target = situation.trace(rule.source), situation.trace(rule.target)
+            cued, answered = rule.reply.judge(target, rule.cue.steps(source))
+            due = cued + max(rule.reply.last, 0)
+            yield from (
+                (step, a, place) for step, a in zip(due.tolist(), answered.tolist(), strict=True)
+            )
+            for first, wait in zip(
+                due[~answered], _waits(situation, rule, due[~answered]), strict=True
+            ):
+                again = range(first + self.patience, first + wait, self.patience)
+                yield from ((step, False, place) for step in again)
+
+    def _alert(self, situation: Situation, rule: _Rule, step: int) -> Alert:
+        source, target = situation.trace(rule.source), situation.trace(rule.target)
+        within = spoken(max(rule.reply.last, 1) * situation.history.step_s)
+        summary = (
+            f"{target.process} has stopped responding to {source.process}. When "
+            f"{rule.cue.told(source)}, {rule.reply.told(target)} within {within} on "
+            f"{rule.rate:.0%} of occasions, but it has not of late."
+        )
+        time = dated(situation.history.times[step])
+        return Alert("missed_response", target.process, time, summary, source=source.process)
+
+
+def expectations(situation: Situation) -> list[Expectation]:
+    by_edge: dict[tuple[str, str], list[_Rule]] = defaultdict(list)
+    for source, target, delay in _links(situation):
+        traces = situation.trace(source), situation.trace(target)
+        by_edge[traces[0].process, traces[1].process] += _rules(*traces, delay)
+    return [_expectation(situation, rules) for rules in by_edge.values() if rules]
+
+
+def _links(situation: Situation) -> list[Link]:
+    links = set(situation.learned.links)
+    for edge in situation.learned.graph.edges:
+        delay = round(edge.delay_s / situation.history.step_s)
+        sources, targets = situation.leading(edge.source), situation.leading(edge.target)
+        links |= {(source.name, target.name, delay) for source in sources for target in targets}
+    return sorted(links, key=str)
+
+
+def _rules(source: Trace, target: Trace, delay: int) -> Iterator[_Rule]:
+    """Each cue's best reply: one that nearly always comes after it, and seldom otherwise."""
+    idle = np.linspace(0, len(target.values) - 1, _IDLE_CUES).astype(np.intp)
+    for cue in cues(source, target, delay):
+        cued, options = cue.steps(source), []
+        for reply in replies(source, target, cued, delay) if len(cued) >= _LEAST_ANSWERS else ():
+            usual = _in_working_order(reply.judge(target, cued))
+            if usual.answered.sum() >= max(_LEAST_ANSWERS, _LEAST_RATE * len(usual.cued)):
+                anyway = reply.judge(target, idle).answered
+                rate, luck = usual.answered.mean(), anyway.sum() / max(len(anyway), 1)
+                if luck < rate / 3:
+                    options.append(_Rule(source.name, target.name, cue, reply, usual, rate - luck))
+        if options:
+            yield max(options, key=lambda rule: rule.merit)
+
+
+def _in_working_order(verdicts: Verdicts) -> Verdicts:
+    """Without the worst stretch if that is a fault, and without the last misses, which may be."""
+    cued, answered = verdicts
+    kept = np.logical_or.accumulate(answered[::-1])[::-1]
+    score = np.append(0, np.cumsum(np.where(answered, -2, 1)))
+    end = int(np.argmax(score - np.minimum.accumulate(score)))
+    first = int(score[: end + 1].argmin())
+    if score[end] - score[first] >= _PROMISED_MISSES:
+        kept[first:end] = False
+    return Verdicts(cued[kept], answered[kept])
+
+
+def _expectation(situation: Situation, found: Iterable[_Rule]) -> Expectation:
+    best, *others = sorted(found, key=lambda rule: -rule.merit)
+    by_cue = {_kind(best): best}
+    for rule in others:
+        if rule.source == best.source and rule.rate >= _GOOD_RATE:
+            by_cue.setdefault(_kind(rule), rule)
+    rules, history = list(by_cue.values()), situation.history
+    weeks = len(history.times) / max(_WEEK_S / history.step_s, _WEEK_STEPS)
+    cued, answered = map(np.concatenate, zip(*(rule.usual for rule in rules), strict=True))
+    longest_run = np.diff(np.flatnonzero(np.r_[True, answered[np.argsort(cued)], True])).max() - 1
+    misses = max(longest_run + 1, *(_misses(rule.usual.answered, weeks) for rule in rules))
+    waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
+    usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
+    patience = max(3 * usual_wait, np.median(np.diff(best.usual.cued)))
+    return Expectation(rules, int(misses), int(patience))
+
+
+def _kind(rule: _Rule) -> float:
+    """Two levels that a drift passes going one way would count one occasion twice."""
+    return rule.cue.way or rule.cue.value
+
+
+def _misses(answered: Flags, weeks: float) -> int:
+    occasions, missed = len(answered), np.count_nonzero(~answered)
+    chance = (missed + 0.5) / (occasions + 1)
+    misses = max(math.ceil(math.log(_FALSE_ALERT, chance)), _LEAST_MISSES)
+    may_be_promised = bdtrc(missed - 1, occasions, 1 - _PROMISED_RATE) > 0.01
+    affordable = chance**_PROMISED_MISSES * occasions / weeks < _FALSE_ALERTS_A_WEEK
+    return min(misses, _PROMISED_MISSES) if may_be_promised or affordable else misses
+
+
+def _waits(situation: Situation, rule: _Rule, due: Steps) -> Steps:
+    """For how many more steps each cue held, with the target seen and still in the wrong state."""
+    if not isinstance(rule.reply, Entry) or not due.size:
+        return np.zeros_like(due)
+    source, target = situation.trace(rule.source), situation.trace(rule.target)
+    waiting = rule.cue.holds(source) & (target.values != rule.reply.state)
+    ends = np.flatnonzero(np.append(~(waiting & source.seen & target.seen), True))
+    return np.asarray(ends[np.searchsorted(ends, due)] - due)

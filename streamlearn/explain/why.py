@@ -1,0 +1,128 @@
+"""Why a process changed: blame is passed upstream, change by change, until it comes to rest."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import count, groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from streamlearn.answers import Cause, Event, Why
+from streamlearn.config.durations import spoken
+from streamlearn.explain.asking import dated, written
+from streamlearn.explain.blame import Child
+from streamlearn.explain.situation import Situation
+from streamlearn.explain.traces import Change, SmoothTrace, Trace
+
+_MOST_CHANGES_EXAMINED = 60
+_NEGLIGIBLE = 0.003
+_UPSET_WEIGHT = 10.0
+"""How much more a beginning counts if it was against the model, and not in its usual run."""
+
+
+class _Leg(NamedTuple):
+    trace: Trace
+    change: Change
+    delay: int = 0
+    """The least steps that it takes to reach the next leg."""
+
+
+Path = tuple[_Leg, ...]
+"""The earliest change first."""
+
+
+class _Origin(NamedTuple):
+    weight: float
+    path: Path
+
+
+def why(situation: Situation, process: str, step: int) -> Why:
+    latest = [found for trace in situation.leading(process) if (found := _latest(trace, step))]
+    if not latest:
+        until = written(dated(situation.history.times[step]))
+        return Why(process, None, [], f"{process} had not changed by {until}.")
+    asked = max(latest, key=lambda found: found.change.onset)
+    by_process = defaultdict(list)
+    for origin in _origins(situation, asked):
+        by_process[origin.path[0].trace.process].append(origin)
+    weights = {name: sum(o.weight for o in origins) for name, origins in by_process.items()}
+    causes = [
+        _cause(situation, max(by_process[name], key=lambda o: o.weight).path, share)
+        for name in sorted(weights, key=lambda name: -weights[name])
+        if (share := weights[name] / sum(weights.values())) >= _NEGLIGIBLE / 3
+    ]
+    change = causes[0].path[-1]
+    summary = f"At {written(change.time)}, {change.summary}. {causes[0].summary}"
+    return Why(process, change, causes, summary)
+
+
+def _latest(trace: Trace, step: int) -> _Leg | None:
+    """A move that is under way is taken as far as `step`, or until it is clear."""
+    count = np.searchsorted(trace.changes[:, 0], step)
+    if not count:
+        return None
+    change = Change(*trace.changes[count - 1].tolist())
+    if isinstance(trace, SmoothTrace):
+        moved = abs(trace.values[change.onset : change.end + 1] - trace.values[change.start])
+        clear = change.onset + int(np.argmax(moved > trace.least_move))
+        furthest = change.onset + int(moved[: step - change.onset + 1].argmax())
+        change = change._replace(end=max(clear, furthest))
+    return _Leg(trace, change)
+
+
+def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
+    """The weightiest paths are followed first. One that comes round a loop ends there."""
+    child, order = cache(partial(Child, situation)), count()
+    blame_for = cache(lambda trace, change: child(trace).blame(change))
+    open_paths: list[tuple[float, int, Path]] = [(-1.0, next(order), (asked,))]
+    for examined in count():
+        if not open_paths:
+            return
+        negative, _, path = heapq.heappop(open_paths)
+        weight, processes = -negative, _processes(path)
+        if examined >= _MOST_CHANGES_EXAMINED:
+            yield _Origin(weight, path)
+            continue
+        blame = blame_for(path[0].trace, path[0].change)
+        own, shares = blame.own, blame.shares
+        if processes[0] in processes[1:]:
+            own, shares = 1.0, []
+        yield _Origin(weight * (own + _UPSET_WEIGHT * blame.upset * own), path)
+        for share, (parent, change, delay, _) in shares:
+            twin = parent.process == processes[0] and any(parent is leg.trace for leg in path)
+            if weight * share >= _NEGLIGIBLE and not twin:
+                heapq.heappush(
+                    open_paths, (-weight * share, next(order), (_Leg(parent, change, delay), *path))
+                )
+
+
+def _processes(path: Path) -> list[str]:
+    return [process for process, _ in groupby(leg.trace.process for leg in path)]
+
+
+def _cause(situation: Situation, path: Path, probability: float) -> Cause:
+    """A process appears once for all its traces in a row. No effect is dated before its cause."""
+    legs = [[*own][-1] for _, own in groupby(path, key=lambda leg: leg.trace.process)]
+    steps = [legs[0].change.onset]
+    for cause, (_, effect, _) in pairwise(legs):
+        steps.append(max(effect.onset, steps[-1], min(steps[-1] + cause.delay, effect.end)))
+    times = situation.history.times[steps]
+    events = [
+        Event(trace.process, dated(time), trace.told(change))
+        for (trace, change, _), time in zip(legs, times, strict=True)
+    ]
+    delays_s = [round(float(later - earlier), 6) for earlier, later in pairwise(times)]
+    return Cause(
+        events[0].process, round(probability, 3), events, delays_s, _told(events, delays_s)
+    )
+
+
+def _told(events: list[Event], delays_s: list[float]) -> str:
+    if len(events) == 1:
+        return "It changed by itself."
+    when = f"{spoken(sum(delays_s))} earlier" if sum(delays_s) else "in the same step"
+    between = ", then ".join(event.process for event in events[1:-1])
+    way = f", and that passed through {between}" if between else ""
+    return f"It began {when}, when {events[0].summary}{way}."
