@@ -137,6 +137,39 @@ def counter_of_a_pump(rng):
     return Plant(table(pump=pump, litres=litres.round(), power=power), {("pump", "litres"): 2})
 
 
+def measured_switch_that_machines_follow(rng):
+    line, delays = switch(rng, 40), {f"machine{n}": 1 + n % 3 for n in range(6)}
+    machines = {name: 9 * follower(rng, line, d) + noise(rng) for name, d in delays.items()}
+    return Plant(table(line=line, **machines), {("line", name): delays[name] for name in delays})
+
+
+def machines_with_cycles_of_their_own(rng):
+    presses = {
+        f"press{n}": 5 * ((STEP + 7 * n) % period < 12) + noise(rng, 0.3)
+        for n, period in enumerate([30, 30, 45, 60])
+    }
+    return Plant(table(**presses), drivers=None)
+
+
+def one_overhaul_that_shifts_every_reading(rng):
+    rooms = {f"room{n}": drift(rng) + rng.uniform(5, 10) * (STEP > 1_700) for n in range(4)}
+    return Plant(table(**rooms), drivers=None)
+
+
+def spells_of_unrest_that_all_share(rng):
+    unrest = np.exp(drift(rng, 0.99))
+    masts = {f"mast{n}": with_memory(unrest * noise(rng), 0.6) for n in range(5)}
+    return Plant(table(**masts), drivers=None)
+
+
+def solar_yields_that_reset_at_midnight(rng):
+    daylight = np.maximum(-np.cos(2 * np.pi * STEP / 144), 0)
+    yields = {
+        f"site{n}": _counter(daylight * np.exp(0.4 * drift(rng)), STEP % 144 == 0) for n in range(4)
+    }
+    return Plant(table("10min", **yields))
+
+
 PLANTS = [
     hidden_driver,
     hidden_driver_felt_after_different_delays,
@@ -154,4 +187,9 @@ PLANTS = [
     random_walk_that_follows_another,
     counters_that_reset_together,
     counter_of_a_pump,
+    measured_switch_that_machines_follow,
+    machines_with_cycles_of_their_own,
+    one_overhaul_that_shifts_every_reading,
+    spells_of_unrest_that_all_share,
+    solar_yields_that_reset_at_midnight,
 ]

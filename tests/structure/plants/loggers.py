@@ -108,6 +108,22 @@ def process_that_joins_late(rng):
     return plant
 
 
+def sensors_on_clocks_of_their_own(rng):
+    plant = workshop(rng)
+    logs = [
+        column.shift(freq=pd.Timedelta(seconds=rng.integers(60)))
+        for _, column in plant.frame.items()
+    ]
+    return replace(plant, frame=pd.concat(logs, axis=1, sort=True))
+
+
+def zeros_while_a_gateway_restarts(rng):
+    plant = workshop(rng)
+    restarting = np.convolve(rng.random(STEPS) < 0.005, np.ones(3), "same") > 0
+    plant.frame.loc[restarting, ["sun/power", "roof/temperature", "cellar/humidity"]] = 0
+    return replace(plant, drivers=None)
+
+
 PLANTS = [
     workshop,
     wild_values,
@@ -122,4 +138,6 @@ PLANTS = [
     outages_that_freeze_the_readings,
     separate_runs,
     process_that_joins_late,
+    sensors_on_clocks_of_their_own,
+    zeros_while_a_gateway_restarts,
 ]

@@ -138,6 +138,40 @@ def readings_that_span_decades(rng):
     return Plant(frame, {("dust", "haze"): 2})
 
 
+def pulse_when_a_reading_jumps(rng):
+    valve = switch(rng)
+    hammer = response(rng, 6 * np.abs(np.diff(valve, prepend=valve[0])), 2, 0.5)
+    return Plant(table(valve=valve, hammer=hammer, other=drift(rng)), {("valve", "hammer"): 2})
+
+
+def vibration_that_grows_while_a_machine_runs(rng):
+    motor = switch(rng)
+    frame = table(motor=motor, shake=(1 + 5 * later(motor, 3)) * noise(rng), other=drift(rng))
+    return Plant(frame, {("motor", "shake"): 3})
+
+
+def lamp_on_two_way_switches(rng):
+    top, bottom = switch(rng), switch(rng)
+    frame = table(top=top, bottom=bottom, lamp=later(top ^ bottom, 2))
+    return Plant(frame, {("top", "lamp"): 2, ("bottom", "lamp"): 2})
+
+
+def coarse_thermometer(rng):
+    heater = switch(rng, 60)
+    room, cellar = (
+        18 + with_memory(0.1 * later(heater, 3) + noise(rng, 0.03), 0.98),
+        drift(rng, 0.995),
+    )
+    frame = table(heater=heater, room=(2 * room).round() / 2, cellar=cellar.round())
+    return Plant(frame, {("heater", "room"): None})
+
+
+def showers_that_fill_a_drain(rng):
+    rain = switch(rng, 15) * switch(rng, 60) * switch(rng, 60) * rng.gamma(1, 2, STEPS)
+    frame = table(rain=rain.round(1), drain=response(rng, rain, 6, 0.9), other=drift(rng))
+    return Plant(frame, {("rain", "drain"): 6})
+
+
 PLANTS = [
     switches,
     switch_that_copies_another_exactly,
@@ -155,4 +189,9 @@ PLANTS = [
     heavy_tails,
     heavy_tails_with_a_true_edge,
     readings_that_span_decades,
+    pulse_when_a_reading_jumps,
+    vibration_that_grows_while_a_machine_runs,
+    lamp_on_two_way_switches,
+    coarse_thermometer,
+    showers_that_fill_a_drain,
 ]

@@ -149,6 +149,30 @@ def tank_between_two_pumps(rng):
     return Plant(frame, {("fill", "tank"): 2, ("drain", "tank"): 6})
 
 
+def six_sources_of_one_target(rng):
+    loads = {f"load{n}": switch(rng) for n in range(6)}
+    total = sum(later(load, n + 1) for n, load in enumerate(loads.values()))
+    frame = table(**loads, mains=total + noise(rng, 0.1))
+    return Plant(frame, {(name, "mains"): n + 1 for n, name in enumerate(loads)})
+
+
+def same_step_meter_over_three_machines(rng):
+    machines = {f"machine{n}": (3 + 2 * n) * switch(rng) + noise(rng, 0.1) for n in range(3)}
+    frame = table(**machines, mains=sum(machines.values()) + noise(rng, 0.1))
+    return Plant(frame, {(name, "mains"): 0 for name in machines})
+
+
+def twin_sensors_on_a_machine(rng):
+    pump = switch(rng)
+    frame = table(
+        current=14 * pump + noise(rng),
+        contactor=pump == 1,
+        flow=response(rng, 3 * pump, 4),
+        door=switch(rng),
+    )
+    return Plant(frame, {("current", "flow"): 4}, twins={"contactor": "current"})
+
+
 PLANTS = [
     same_step_pair,
     same_step_collider,
@@ -166,4 +190,7 @@ PLANTS = [
     exact_twin_sensors,
     short_and_long_delays,
     tank_between_two_pumps,
+    six_sources_of_one_target,
+    same_step_meter_over_three_machines,
+    twin_sensors_on_a_machine,
 ]
