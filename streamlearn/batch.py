@@ -30,21 +30,27 @@ class Batch:
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> Self:
         sensors: dict[tuple[str, str], int] = {}
-        words: dict[str | bool, int] = {}
         sensor = [sensors.setdefault((r.process, r.sensor), len(sensors)) for r in readings]
-        word = [
-            words.setdefault(r.value, len(words)) if isinstance(r.value, str | bool) else NUMBER
-            for r in readings
-        ]
-        number = [r.value if w == NUMBER else None for r, w in zip(readings, word, strict=True)]
-        return cls(
-            list(sensors),
-            list(words),
-            np.array(sensor, np.int32),
-            np.array([r.time for r in readings], np.float64),
-            np.array(number, np.float64),
-            np.array(word, np.int32),
-        )
+        time = np.array([r.time for r in readings], np.float64)
+        return cls.of_values(list(sensors), sensor, time, [r.value for r in readings])
+
+    @classmethod
+    def of_values(
+        cls,
+        sensors: Sequence[tuple[str, str]],
+        sensor: Sequence[int],
+        time: NDArray[np.float64],
+        values: Sequence[Value | None],
+    ) -> Self:
+        words: dict[str | bool, int] = {}
+        word = np.full(len(values), NUMBER, np.int32)
+        if any(issubclass(kind, str | bool) for kind in set(map(type, values))):
+            values = list(values)
+            for at, value in enumerate(values):
+                if isinstance(value, (str, bool)):
+                    word[at], values[at] = words.setdefault(value, len(words)), None
+        number = np.array(values, np.float64)
+        return cls(sensors, list(words), np.array(sensor, np.int32), time, number, word)
 
     def __len__(self) -> int:
         return len(self.time)

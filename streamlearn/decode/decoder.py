@@ -14,9 +14,12 @@ from streamlearn.decode.reports import Event, Offline, Report
 from streamlearn.decode.routes import Learned
 from streamlearn.decode.skips import Reason, SkipError, Skips
 from streamlearn.decode.sparkplug import Nodes
-from streamlearn.readings import WHOLE_PROCESS, Message, Reading
+from streamlearn.readings import WHOLE_PROCESS, Message, Reading, Value
 
 T = TypeVar("T")
+
+Row = tuple[Name, dict[str, Value | None], float, bool]
+"""One process's values by sensor, their time, and whether that is their own."""
 
 
 class DecoderState(msgspec.Struct):
@@ -51,11 +54,19 @@ class Decoder:
 
     def decode(self, message: Message) -> list[Reading]:
         """Never raises: what cannot be read is counted in `skipped`."""
+        return [
+            Reading(name.in_use, sensor, value, time, timed)
+            for name, values, time, timed in self.rows(message)
+            for sensor, value in values.items()
+        ]
+
+    def rows(self, message: Message) -> list[Row]:
+        """The same, without an object for each reading. Read the names before the next message."""
         if message.topic.startswith(self._own_topics):
             return []
         self._skips.message = message
         try:
-            return self._readings(self._reader.read(message), message)
+            return self._name(self._reader.read(message), message)
         except SkipError as skip:
             self._skips.add(skip.reason)
         except Exception as error:  # One message must not stop a service that runs for months.
@@ -74,29 +85,25 @@ class Decoder:
         """Topics and payloads to publish at QoS 0, not retained: Sparkplug rebirth requests."""
         return _drain(self._reader.sparkplug.requests)
 
-    def _readings(self, events: list[Event], message: Message) -> list[Reading]:
+    def _name(self, events: list[Event], message: Message) -> list[Row]:
+        """A name is read only once all are entered, because a later one may rename an earlier."""
         names = self.state.names
-        # Names are read only once all are entered, because a later one may rename an earlier.
-        named: list[tuple[Name, Report]] = []
+        rows: list[Row] = []
         offline: dict[Offline, None] = {}
         for event in events:
             if isinstance(event, Report):
                 if self._is_news(event, message):
-                    named.append((names.enter(event.full_name, event.short_name), event))
+                    name = names.enter(event.full_name, event.short_name)
+                    time = event.time or message.received - event.age_s
+                    rows.append((name, event.values, time, event.time is not None))
             elif isinstance(event, Offline):
                 offline[event] = None
             else:
                 self.state.repeats.note_restart(event, message.received)
-
-        readings = []
-        for name, report in named:
-            timed, time = report.time is not None, report.time or message.received - report.age_s
-            for sensor, value in report.values.items():
-                readings.append(Reading(name.in_use, sensor, value, time, timed))
         for gone in offline:
-            for process in names.in_use(gone.full_name, with_children=gone.with_children):
-                readings.append(Reading(process, WHOLE_PROCESS, None, message.received, False))
-        return readings
+            for name in names.find(gone.full_name, with_children=gone.with_children):
+                rows.append((name, {WHOLE_PROCESS: None}, message.received, False))
+        return rows
 
     def _is_news(self, report: Report, message: Message) -> bool:
         if not report.values:

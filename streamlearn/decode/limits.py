@@ -13,6 +13,8 @@ CHANNELS = 64
 
 TOPICS = 20_000
 """Whose rules are kept at hand. More are read just the same, but more slowly."""
+SHAPES_BYTES = 32 << 20
+"""Of short cuts for those topics."""
 REMEMBERED = 50_000
 """Entries in each table: process names, last values, Sparkplug nodes."""
 SPARKPLUG_METRICS = 200_000

@@ -29,11 +29,11 @@ class Names(msgspec.Struct):
         self.known[full] = name
         return name
 
-    def in_use(self, full: str, *, with_children: bool) -> list[str]:
-        found = [self.known[full].in_use] if full in self.known else []
+    def find(self, full: str, *, with_children: bool) -> list[Name]:
+        found = [self.known[full]] if full in self.known else []
         if with_children:
             parent = full + "/"
-            found += [name.in_use for key, name in self.known.items() if key.startswith(parent)]
+            found += [name for key, name in self.known.items() if key.startswith(parent)]
         return found
 
     def _add(self, full: str, short: str) -> Name:

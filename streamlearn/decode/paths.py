@@ -83,6 +83,8 @@ class Condition:
         """It cannot hold for an object that has none of these."""
         written = [text_of(value) for value in values]
         self._anything = "*" in written
+        self.telling_keys = set() if self._anything else self.keys
+        """Those whose values matter, and not only their presence."""
         self._bounds = [(m[1], float(m[2])) for w in written if (m := _COMPARISON.fullmatch(w))]
         self._patterns = [
             re.compile(_WILDCARD.sub(_translate, pattern), re.IGNORECASE | re.DOTALL)

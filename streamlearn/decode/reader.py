@@ -1,11 +1,14 @@
 """Hands a message to the codec or the rule that can read it."""
 
+from collections.abc import Sequence
+
 from streamlearn.config.inputs import Inputs
 from streamlearn.decode import limits, rows, senml
 from streamlearn.decode.payloads import Bare, Document, Listed, read_payload
 from streamlearn.decode.reports import Event
 from streamlearn.decode.routes import Learned, Route, Router
 from streamlearn.decode.rules import BoundRule
+from streamlearn.decode.shapes import Shapes
 from streamlearn.decode.skips import Reason, SkipError, Skips
 from streamlearn.decode.sparkplug import NAMESPACE, Nodes, Sparkplug
 from streamlearn.readings import Message
@@ -16,6 +19,7 @@ class Reader:
         self.sparkplug = Sparkplug(nodes, skips, ask_rebirth=inputs.sparkplug_rebirth)
         self._router = Router(inputs.profiles, learned)
         self._skips = skips
+        self._shapes = Shapes(self._apply, skips)
 
     def read(self, message: Message) -> list[Event]:
         """Raises SkipError if there is nothing to read."""
@@ -52,22 +56,33 @@ class Reader:
         return not any(rule.records(documents[0]) for rule in route.own_rules)
 
     def _read_document(self, document: Document, route: Route, may_be_row: bool) -> list[Event]:
-        if route.own_rules and (events := self._apply(route.own_rules, document)) is not None:
+        if (
+            route.own_rules
+            and (events := self._apply(route.own_rules, document, self._skips)) is not None
+        ):
             return events
         if may_be_row and (row := rows.read_row(document, route.row_names, self._skips)):
             return [row]
         rules = route.value_rules if type(document) is Bare else route.json_rules
-        return self._apply(rules, document) or []
+        if self._shapes.size_bytes > limits.SHAPES_BYTES:
+            self._shapes.size_bytes = 0
+            for known in route, *self._router.routes.values():
+                known.forms.clear()
+        if report := self._shapes.read(document, rules, route.forms):
+            return [report]
+        return self._apply(rules, document, self._skips) or []
 
-    def _apply(self, rules: list[BoundRule], document: Document) -> list[Event] | None:
+    def _apply(
+        self, rules: Sequence[BoundRule], document: Document, skips: Skips
+    ) -> list[Event] | None:
         """What the first rule that takes the document reads in it. None if no rule does."""
         for bound in rules:
             if not (records := bound.records(document)):
                 continue
             if bound.rule.skip or bound.rule.marks_root:
-                self._router.learn_from(bound, self._skips.message.topic, document)
+                self._router.learn_from(bound, skips.message.topic, document)
             if bound.rule.skip:
-                self._skips.add(Reason(bound.rule.skip))
+                skips.add(Reason(bound.rule.skip))
                 return []
-            return [event for record in records for event in bound.read(record, self._skips)]
+            return [event for record in records for event in bound.read(record, skips)]
         return None

@@ -15,6 +15,7 @@ from streamlearn.decode.discovery import Discovery
 from streamlearn.decode.payloads import Document
 from streamlearn.decode.rows import row_names
 from streamlearn.decode.rules import BoundRule, CompiledRule, bind
+from streamlearn.decode.shapes import Forms
 from streamlearn.decode.skips import Reason
 from streamlearn.decode.tables import remember
 from streamlearn.decode.topics import parts_of
@@ -30,6 +31,7 @@ class Route(msgspec.Struct):
     row_names: tuple[str, str]
     skip: Reason | None
     """Set if the topic alone shows that there is nothing to read."""
+    forms: Forms = {}
 
 
 class Learned(msgspec.Struct):

@@ -1,6 +1,7 @@
 """A profile's rule at work: whether it takes a document, and what it reads there."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from streamlearn.config.profiles import CAPTURE, Rule
@@ -57,6 +58,10 @@ class CompiledRule:
         self.layout = Layout(rule, () if rule.fields else sorted(from_payload))
         self.names_by_topic = not (from_payload or rule.tags)
         self.has_nested_time = any("." in path for path in rule.time)
+        tests = [*when, *self.offline, *self.layout.bad, *chain(*self.housekeeping_when.values())]
+        self.telling_keys = {*from_payload, *rule.fields, *rule.name_keys, *rule.device_keys}
+        """Of a flat document: those whose values decide how it is read."""
+        self.telling_keys.update(*(test.telling_keys for test in tests))
 
     def name(self, scope: Scope) -> Naming:
         """`full` is empty if the scope lacks what the rule names the process by."""

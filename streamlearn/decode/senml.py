@@ -1,6 +1,8 @@
 """SenML packs in JSON (RFC 8428)."""
 
+import math
 import re
+from functools import lru_cache
 from typing import Any
 
 from streamlearn.decode import limits
@@ -14,7 +16,7 @@ from streamlearn.readings import Message, Value
 
 _VERSION = 10
 _RELATIVE_BELOW = 2**28  # Section 4.5.3: a smaller time counts from now.
-_BASE_LABELS = ("bn", "bt", "bv", "bs")
+_BASE_LABELS = frozenset({"bn", "bt", "bv", "bs"})
 _VALUE_LABELS = frozenset({"v", "vb", "vs", "vd", "s"})
 # A device's URN (RFC 9039), or else all that comes before the last separator.
 _DEVICE = re.compile(r"urn:dev:\w+:[^:/;_]+|.*(?=[:/])", re.DOTALL)
@@ -30,50 +32,65 @@ def is_pack(records: list[Document]) -> bool:
 
 
 def read_pack(records: list[Document], message: Message, skips: Skips) -> list[Event]:
-    if not all(map(_is_understood, records)):
+    if not _is_understood(records):
         raise SkipError(Reason.UNREADABLE)
     base: dict[str, Any] = {}
     reports: list[Event] = []
+    last: tuple[str, float] | None = None
+    shared: dict[str, Value | None] = {}
     for record in records:
-        base.update((label, record[label]) for label in _BASE_LABELS if label in record)
+        if not _BASE_LABELS.isdisjoint(record):
+            base.update((label, record[label]) for label in _BASE_LABELS if label in record)
         try:
-            reports.append(_resolve(base | record, message))
+            device, values = _resolve(base, record)
+            time = _add(base.get("bt", 0.0), record.get("t", 0.0)) or 0.0
         except SkipError as skip:
             skips.add(skip.reason)
+            continue
+        if (device, time) == last and shared.keys().isdisjoint(values):
+            shared.update(values)
+        else:
+            last, shared = (device, time), values
+            reports.append(_report(device, time, values, message))
     return reports
 
 
-def _is_understood(record: Document) -> bool:
+def _is_understood(records: list[Document]) -> bool:
     """Section 4.4: a later version, or an unknown label that ends in _, voids the pack."""
-    version = record.get("bver", _VERSION)
-    known = isinstance(version, int) and version <= _VERSION
-    return known and not any(label.endswith("_") for label in record)
+    versions = [record["bver"] for record in records if "bver" in record]
+    known = all(isinstance(version, int) and version <= _VERSION for version in versions)
+    return known and not any(label.endswith("_") for label in set().union(*records))
 
 
-def _resolve(record: Document, message: Message) -> Report:
-    device, sensor = _split_name(record.get("bn", ""), record.get("n", ""))
+def _resolve(base: Document, record: Document) -> tuple[str, dict[str, Value | None]]:
+    """The device, and its values."""
+    base_name, name = base.get("bn", ""), record.get("n", "")
+    if not (isinstance(base_name, str) and isinstance(name, str)):
+        raise SkipError(Reason.UNREADABLE)
+    device, sensor = _split_name(base_name, name)
     values: dict[str, Value | None] = {}
     if "v" in record:
-        values[sensor] = read_exactly(_add(record, "bv", "v"))
+        values[sensor] = _add(base.get("bv", 0.0), record["v"])
     elif "vb" in record or "vs" in record:
         values[sensor] = read_exactly(record.get("vb", record.get("vs")))
     if "s" in record:
-        values[f"{sensor}.sum"] = read_exactly(_add(record, "bs", "s"))
+        values[f"{sensor}.sum"] = _add(base.get("bs", 0.0), record["s"])
+    return device, values
 
+
+def _report(device: str, time: float, values: dict[str, Value | None], message: Message) -> Report:
     if not device:
         full, short = default_names(message.topic)
     else:
         full, short = device if device.startswith("urn:") else f"{message.topic}/{device}", device
-    time = _add(record, "bt", "t") or 0.0
     if time < _RELATIVE_BELOW:
         return Report(full, short, values, age_s=min(max(-time, 0.0), _RELATIVE_BELOW))
     return Report(full, short, values, trusted_time(time, message.received))
 
 
-def _split_name(base_name: object, name: object) -> tuple[str, str]:
+@lru_cache(maxsize=4096)
+def _split_name(base_name: str, name: str) -> tuple[str, str]:
     """The device and the sensor. A base name that is not the whole name is the device's."""
-    if not (isinstance(base_name, str) and isinstance(name, str)):
-        raise SkipError(Reason.UNREADABLE)
     if len(base_name) + len(name) > limits.NAME_LENGTH:
         raise SkipError(Reason.TOO_LONG)
     if not (base_name and name):
@@ -83,6 +100,10 @@ def _split_name(base_name: object, name: object) -> tuple[str, str]:
     return base_name.strip(_SEPARATORS), name.lstrip(_SEPARATORS) or "value"
 
 
-def _add(record: Document, base_label: str, label: str) -> float | None:
-    base, own = read_exactly(record.get(base_label, 0)), read_exactly(record.get(label, 0))
-    return base + own if isinstance(base, float) and isinstance(own, float) else None
+def _add(base: object, own: object) -> float | None:
+    if type(base) is not float:
+        base = read_exactly(base)
+    if type(own) is not float:
+        own = read_exactly(own)
+    total = base + own if type(base) is float and type(own) is float else math.nan
+    return total if math.isfinite(total) else None

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlearn.batch import Batch
 from streamlearn.config.names import with_names
@@ -14,13 +15,14 @@ from streamlearn.decode import Decoder, DecoderState
 from streamlearn.errors import InputError
 from streamlearn.graph import Graph, LiveState, State
 from streamlearn.history import History
+from streamlearn.pipeline.gathering import Gathering
 from streamlearn.pipeline.live import LiveModels
 from streamlearn.pipeline.notices import Notices
 from streamlearn.readings import Message, Reading
 from streamlearn.snapshots import Snapshot
 from streamlearn.window import Windows
 from streamlearn.window.closing import Reach, grace_s
-from streamlearn.window.entries import ARRIVAL, DEVICE, TABLE
+from streamlearn.window.entries import ARRIVAL, DEVICE, TABLE, Floats
 from streamlearn.window.fitting import misfits, step_fits
 from streamlearn.window.survey import Survey, survey
 
@@ -91,26 +93,26 @@ class Pipeline:
         return self.add_readings(chunk) if isinstance(chunk, Batch) else self.add_messages(chunk)
 
     def add_messages(self, messages: Sequence[Message]) -> list[LiveState]:
-        readings: list[Reading] = []
-        arrivals: list[float] = []
+        gathering, renamed = Gathering(), self._decoder.state.names.renames
         for message in messages:
-            decoded = self._decoder.decode(message)
-            if renames := self._decoder.take_renames():
-                self._add(readings, arrivals)
-                readings, arrivals = [], []
-                self._rename(renames)
-            readings += decoded
-            arrivals += [message.received] * len(decoded)
-        self._add(readings, arrivals)
+            rows = self._decoder.rows(message)
+            if renamed:
+                self._add_gathered(gathering)
+                gathering = Gathering()
+                self._rename(self._decoder.take_renames())
+            gathering.add(rows, message.received)
+        self._add_gathered(gathering)
         return self._after_adding()
 
     def add_readings(self, readings: Batch | Sequence[Reading]) -> list[LiveState]:
         """The times in a `Batch` are trusted as they stand, like a table's."""
-        if not isinstance(readings, Batch):
-            self._add(readings, [np.nan if r.timed else r.time for r in readings])
-        elif size := len(readings):
-            self._windows.add(readings, np.full(size, TABLE, np.uint8), np.full(size, np.nan))
-            self._idle_since, self._reached = None, Reach.CLOSED
+        if size := len(readings):
+            if isinstance(readings, Batch):
+                self._add(readings, np.full(size, TABLE, np.uint8), np.full(size, np.nan))
+            else:
+                batch, timed = Batch.of(readings), np.array([r.timed for r in readings])
+                timed_by = np.where(timed, DEVICE, ARRIVAL).astype(np.uint8)
+                self._add(batch, timed_by, np.where(timed, np.nan, batch.time))
         return self._after_adding()
 
     def tick(self, now: float) -> list[LiveState]:
@@ -200,11 +202,13 @@ class Pipeline:
         retired, self._retired = self._retired, []
         return [name for name in retired if name not in self._windows.catalogue.processes]
 
-    def _add(self, readings: Sequence[Reading], arrivals: list[float]) -> None:
-        if readings:
-            timed_by = np.array([DEVICE if r.timed else ARRIVAL for r in readings], np.uint8)
-            self._windows.add(Batch.of(readings), timed_by, np.array(arrivals, np.float64))
-            self._idle_since, self._reached = None, Reach.CLOSED
+    def _add_gathered(self, gathering: Gathering) -> None:
+        if gathering:
+            self._add(*gathering.arrays())
+
+    def _add(self, batch: Batch, timed_by: NDArray[np.uint8], arrival: Floats) -> None:
+        self._windows.add(batch, timed_by, arrival)
+        self._idle_since, self._reached = None, Reach.CLOSED
 
     def _rename(self, renames: list[tuple[str, str]]) -> None:
         for device, new_device in renames:
