@@ -22,7 +22,7 @@ def learn(
     json: Annotated[bool, Option("--json", help="Print the graph as JSON, and no table.")] = False,
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Save the graph as .json, .graphml, .dot, .svg or .png."),
+        Option(metavar="FILE", help="Save it as .html, .json, .graphml, .dot, .svg or .png."),
     ] = None,
     time_column: options.TimeColumn = None,
     date_order: options.DateOrder = None,
@@ -38,11 +38,16 @@ def learn(
 
         if out:
             files.check_graph_path(out)
-        graph = api.learn(
-            paths, settings=settings, static=static, options=reading, progress=progress
-        )
+        if out and files.is_report(out) and not static:
+            study = api.study(paths, settings=settings, options=reading, progress=progress)
+            graph = study.graph()
+        else:
+            study = None
+            graph = api.learn(
+                paths, settings=settings, static=static, options=reading, progress=progress
+            )
     if out:
-        files.write_graph(graph, out)
+        files.write_graph(graph, out, study)
     if json:
         sys.stdout.buffer.write(graph.to_json() + b"\n")
     else:

@@ -1,7 +1,7 @@
 """Files in and out: tables, recordings and graphs."""
 
 from streamlearn.config.files import FileOptions
-from streamlearn.files.graphs import check_graph_path, write_graph
+from streamlearn.files.graphs import check_graph_path, is_report, write_graph
 from streamlearn.files.reading import frame_batches, read, read_static
 from streamlearn.files.recorder import RecordingWriter
 from streamlearn.files.writing import write_readings
@@ -11,6 +11,7 @@ __all__ = [
     "RecordingWriter",
     "check_graph_path",
     "frame_batches",
+    "is_report",
     "read",
     "read_static",
     "write_graph",

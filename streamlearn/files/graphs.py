@@ -6,17 +6,25 @@ from pathlib import Path
 
 import msgspec
 
+from streamlearn.answers import Questions
 from streamlearn.errors import InputError, MissingExtraError
 from streamlearn.files.labels import delay_label, printable
 from streamlearn.files.opening import replacing
 from streamlearn.graph import Graph
 
+_REPORT = ".html"
+
+
+def is_report(path: Path) -> bool:
+    return path.suffix.lower() == _REPORT
+
 
 def check_graph_path(path: Path) -> None:
     """Refuses a path that `write_graph` would, so that it can be done before the long work."""
     writer = _WRITERS.get(path.suffix.lower())
-    if writer is None:
-        raise InputError(f"Cannot write a graph to {path}. End it in one of {', '.join(_WRITERS)}.")
+    if writer is None and not is_report(path):
+        suffixes = ", ".join([*_WRITERS, _REPORT])
+        raise InputError(f"Cannot write a graph to {path}. End it in one of {suffixes}.")
     if writer is _write_picture and not find_spec("matplotlib"):
         raise MissingExtraError("A picture of the graph", "plot")
     if not path.parent.is_dir():
@@ -25,10 +33,16 @@ def check_graph_path(path: Path) -> None:
         raise InputError(f"Cannot write {path}: it is a folder. Choose another name.")
 
 
-def write_graph(graph: Graph, path: Path) -> None:
+def write_graph(graph: Graph, path: Path, questions: Questions | None = None) -> None:
+    """A report also holds the answers to `questions`."""
     check_graph_path(path)
     with replacing(path) as draft:
-        _WRITERS[path.suffix.lower()](graph, draft)
+        if is_report(path):
+            from streamlearn.web.report import render_report  # It brings the HTTP server along.
+
+            draft.write_text(render_report(path.stem, graph, questions), encoding="utf-8")
+        else:
+            _WRITERS[path.suffix.lower()](graph, draft)
 
 
 def _write_json(graph: Graph, path: Path) -> None:

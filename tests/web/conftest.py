@@ -10,6 +10,7 @@ from streamlearn.config.network import Address, Http
 from streamlearn.web import Board, serve_http
 from streamlearn.web.health import Health
 from tests.brokers import PATIENCE_S
+from tests.cli.conftest import cli, plant_csv, start  # noqa: F401
 from tests.web.plants import Plant
 
 

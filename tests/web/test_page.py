@@ -207,7 +207,7 @@ def test_names_stay_text_in_every_view(live, serve, visit, plant, tmp_path):
     page.get_by_role("link", name=f"{MARKUP} → constructor").click()
     expect(page.get_by_text(f"At 0, {MARKUP} goes on.")).to_be_visible()
     assert holds_no_markup()
-    assert page.title() == ("(1) streamlearn" if live else "</title>" + MARKUP)
+    assert page.title() == "(1) " + ("streamlearn" if live else "</title>" + MARKUP)
 
 
 def test_a_report_of_samples_with_no_time_shows_no_delays(visit, plant, tmp_path):

@@ -25,7 +25,7 @@ export function useAnswer(route, query = {}, everyS = 2) {
   return body ? asReply(body) : {};
 }
 
-/** Calls `onChange` with each reply that differs from the last. Returns a function that stops it. */
+/** Calls `onChange` with each reply that differs from the last. Returns what stops it. */
 function poll(path, everyS, onChange) {
   // A URL with a password in it cannot be fetched, so the page's own address is no base.
   const url = new URL(path, location.origin + location.pathname);

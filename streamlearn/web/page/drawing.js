@@ -9,7 +9,7 @@ import { edgeKey } from "page/plant";
 import { edgeLink, follow, OVERVIEW_LINK, processLink } from "page/selection";
 
 const MARGIN = 20;
-const LARGEST_FIT = 1.15;
+const LARGEST_FIT = 1.25;
 
 // The further out the view, the less is shown, and the more it is magnified to make up for that.
 const DETAILS = [
@@ -34,6 +34,7 @@ export class Drawing {
       maxZoom: 2.5,
       autounselectify: true,
       boxSelectionEnabled: false,
+      style: stylesheet(canvas, this.#detail),
     });
     this.#cy
       .on("viewport", () => this.#moveLayer())
@@ -47,6 +48,10 @@ export class Drawing {
         canvas.style.cursor = over ? "pointer" : "";
         canvas.title = over ? target.data("name") : "";
       });
+  }
+
+  destroy() {
+    this.#cy.destroy();
   }
 
   /** The room that there is for the graph, in pixels. */
@@ -66,11 +71,14 @@ export class Drawing {
     this.#cy.json({ elements: [...nodes, ...lines] });
   }
 
-  /** `emphasis` gives an edge's classes, from the edge. */
-  emphasise(emphasis) {
-    this.#cy.batch(() =>
-      this.#cy.edges().each((line) => void line.classes(emphasis(line.data("edge")))),
-    );
+  /** `classesOf` an edge says, for each of the stylesheet's classes, whether the edge has it. */
+  classify(classesOf) {
+    this.#cy.batch(() => {
+      for (const line of this.#cy.edges()) {
+        const classes = Object.entries(classesOf(line.data("edge")));
+        for (const [name, has] of classes) line.toggleClass(name, Boolean(has));
+      }
+    });
   }
 
   restyle() {
@@ -157,7 +165,7 @@ function stylesheet(canvas, detail) {
       "text-background-padding": 3,
       "text-background-shape": "round-rectangle",
     },
-    "edge.faded": { "line-opacity": 0.3, label: "" },
+    "edge.faded": { "line-opacity": 0.45, color: colour("edge") },
     "edge.chosen, edge.hovered": { ...stroke("accent"), color: colour("accent"), "z-index": 1 },
     "edge.broken": { ...stroke("danger"), color: colour("danger") },
   };

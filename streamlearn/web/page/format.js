@@ -15,7 +15,15 @@ export const day = dates(DAY);
 export const moment = dates({ ...DAY, ...CLOCK, second: "2-digit" });
 export const fullMoment = dates({ ...DAY, ...CLOCK, year: "numeric", timeZoneName: "short" });
 
-export const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 }).format;
+export const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 8 }).format;
+
+/** A format for estimates, with just the decimals that tell `values` apart. */
+export function roughly(values) {
+  const spread = Math.max(...values) - Math.min(...values) || 1;
+  const decimals = Math.min(Math.max(0, 1 - Math.floor(Math.log10(spread))), 12);
+  return new Intl.NumberFormat("en", { maximumFractionDigits: decimals }).format;
+}
+
 export const count = (n, one, many = `${one}s`) =>
   `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 

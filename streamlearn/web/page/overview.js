@@ -1,69 +1,65 @@
 // The panel while nothing is selected: active alerts, then the timeline, edges or processes.
 
 import { isLive } from "page/answers";
-import { duration, percent } from "page/format";
+import { duration } from "page/format";
 import { html } from "page/html";
-import {
-  AlertBox,
-  EdgeRow,
-  Figures,
-  ProcessName,
-  ProcessSummary,
-  Rows,
-  Section,
-  strongestFirst,
-} from "page/parts";
+import { alertBox, Edges, linkedName, processSummary } from "page/mentions";
+import { Buttons, Figures, Meter, Rows, Section } from "page/parts";
+import { isTimed } from "page/plant";
 import { processLink } from "page/selection";
 import { Timeline } from "page/timeline";
 
-const MOST_ALERTS = 4;
+const MOST_ALERTS = 3;
+const TABS = { Timeline, Edges: AllEdges, Processes: AllProcesses };
 
 export function Overview({ graph, processes, timeline, alerts, tab, onTab }) {
-  const tabs = { ...(isLive && { Timeline }), Edges, Processes };
-  const open = tab ?? Object.keys(tabs)[0];
-  const { step_s, readings } = graph.graph;
+  const { step_s: stepS, readings } = graph.graph;
   const figures = { Processes: processes.size, Edges: graph.edges.length, Readings: readings };
-  if (step_s) figures.Step = duration(step_s);
+  if (isTimed(graph)) figures.Step = duration(stepS);
+  const names = Object.keys(TABS).filter((name) => name !== "Timeline" || isTimed(graph));
+  const open = tab ?? (isLive ? "Timeline" : "Edges");
 
-  return html`<${Figures} figures=${figures} />
-    ${alerts.slice(0, MOST_ALERTS).map((alert) => html`<${AlertBox} alert=${alert} />`)}
-    ${
-      alerts.length > MOST_ALERTS &&
-      html`<details>
-        <summary>${alerts.length - MOST_ALERTS} more active</summary>
-        ${alerts.slice(MOST_ALERTS).map((alert) => html`<${AlertBox} alert=${alert} />`)}
-      </details>`
-    }
+  return html`
+    <${Figures} figures=${figures} />
+    ${alerts.slice(0, MOST_ALERTS).map(alertBox)}
+    ${alerts.length > MOST_ALERTS && folded(alerts.slice(MOST_ALERTS))}
     <nav class="tabs" aria-label="Overview">
-      ${Object.keys(tabs).map((name) => html`<button aria-pressed=${name === open} onClick=${() => onTab(name)}>${name}</button>`)}
+      <${Buttons} options=${names.map((name) => [name, name])} value=${open} onChange=${onTab} />
     </nav>
-    <${tabs[open]} ...${{ graph, processes, timeline }} />`;
+    <${TABS[open]} ...${{ graph, processes, timeline }} />
+  `;
 }
 
-function Edges({ graph }) {
+const folded = (alerts) => html`
+  <details><summary class="more">${alerts.length} more</summary>${alerts.map(alertBox)}</details>
+`;
+
+function AllEdges({ graph }) {
   const { drivers } = graph.graph;
-  const driverRow = ({ processes, strength }) =>
-    html`<div class="row">
-      <span class="grow"
-        >${processes.map((name, index) => html`${index ? ", " : ""}<${ProcessName} name=${name} />`)}</span
-      >
-      <span class="muted" title="Strength">${percent(strength)}</span>
-    </div>`;
-  return html`<${Rows}
-      items=${strongestFirst(graph.edges)}
-      empty="No process is seen to influence another."
-    >
-      ${(edge) => html`<${EdgeRow} edge=${edge} />`}
-    <//>
-    ${
-      drivers.length > 0 &&
-      html`<${Section} title="Moved together by something unmeasured">
-        <${Rows} items=${drivers}>${driverRow}<//>
-      <//>`
-    }`;
+  const empty = "No process is seen to influence another.";
+  return html`
+    <${Edges} edges=${graph.edges} timed=${isTimed(graph)} empty=${empty} />
+    ${drivers.length > 0 && html`<${Drivers} drivers=${drivers} />`}
+  `;
 }
 
-const Processes = ({ processes }) =>
-  html`<${Rows} items=${[...processes.values()]}>
-    ${(process) => html`<a class="row" href=${processLink(process.id)}><${ProcessSummary} process=${process} /></a>`}
-  <//>`;
+function Drivers({ drivers }) {
+  const listed = (name, index) => [index > 0 && ", ", linkedName(name)];
+  const row = ({ processes, strength }) => html`
+    <div class="row">
+      <span class="grow">${processes.map(listed)}</span>
+      <${Meter} share=${strength} label="Strength" />
+    </div>
+  `;
+  return html`
+    <${Section} title="Moved together by something unmeasured">
+      <${Rows} items=${drivers} row=${row} />
+    <//>
+  `;
+}
+
+function AllProcesses({ processes }) {
+  const row = (process) =>
+    html`<a class="row" href=${processLink(process.id)}>${processSummary(process)}</a>`;
+  return html`<${Rows} items=${[...processes.values()]} row=${row} />`;
+}

@@ -1,10 +1,9 @@
-// Small pieces that the views share.
+// Controls and other small pieces that the views share.
 
 import { useState } from "preact-hooks";
-import { delay, moment, percent } from "page/format";
+import { moment, percent } from "page/format";
 import { html } from "page/html";
-import { caption, tint } from "page/plant";
-import { edgeLink, processLink } from "page/selection";
+import { tint } from "page/plant";
 
 const ROWS_AT_ONCE = 40;
 const ICONS = {
@@ -20,46 +19,57 @@ const ICONS = {
 export const Icon = ({ name }) =>
   html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
 
-export const IconButton = ({ icon, label, onClick }) =>
-  html`<button class="plain" title=${label} aria-label=${label} onClick=${onClick}>
+export const IconButton = ({ icon, label, onClick }) => html`
+  <button class="plain" title=${label} aria-label=${label} onClick=${onClick}>
     <${Icon} name=${icon} />
-  </button>`;
+  </button>
+`;
 
-/** One of a few `options`, which map each value to its text. */
-export const Choice = ({ label, options, value, onChange }) =>
-  html`<div class="choice" role="group" aria-label=${label}>
+/** A button for each of the `options`, which map a value to its text. */
+export const Buttons = ({ options, value, onChange }) =>
+  [...options].map(([option, text]) => {
+    const choose = () => onChange(option);
+    return html`<button aria-pressed=${option === value} onClick=${choose}>${text}</button>`;
+  });
+
+export const Choice = ({ label, ...buttons }) => html`
+  <div class="choice" role="group" aria-label=${label}>
     <span class="muted">${label}</span>
-    <div>
-      ${[...options].map(([option, text]) => html`<button aria-pressed=${option === value} onClick=${() => onChange(option)}>${text}</button>`)}
-    </div>
-  </div>`;
+    <div><${Buttons} ...${buttons} /></div>
+  </div>
+`;
 
-export const Section = ({ title, control, children }) =>
-  html`<section>
-    <header>
-      <h3>${title}</h3>
-      ${control}
-    </header>
+export const Section = ({ title, control, children }) => html`
+  <section>
+    <header><h3>${title}</h3>${control}</header>
     ${children}
-  </section>`;
+  </section>
+`;
 
-export const Note = ({ children }) => html`<p class="muted">${children}</p>`;
+export const note = (text) => html`<p class="muted">${text}</p>`;
 
-/** Shows a reply's answer through the function that is its child, or says why there is none. */
-export function Answer({ reply: { answer, error, lost }, children: show }) {
+/** What `show` makes of a reply's answer, or else why there is none. */
+export function Answer({ reply: { answer, error, lost }, show }) {
   if (answer) return show(answer);
-  return html`<${Note}>${error ?? (lost ? "The service does not answer." : "Asking…")}<//>`;
+  return note(error ?? (lost ? "The service does not answer." : "Asking…"));
 }
 
-/** A list that starts short, however many `items` it has. Its child makes a row of each. */
-export function Rows({ items, empty, children: row }) {
+/** A list that starts short, however many `items` it has. */
+export function Rows({ items, row, empty }) {
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
-  if (!items.length) return html`<${Note}>${empty}<//>`;
+  if (!items.length) return note(empty);
   const left = items.length - limit;
-  return html`<ul class="rows">
-      ${items.slice(0, limit).map((item) => html`<li>${row(item)}</li>`)}
-    </ul>
-    ${left > 0 && html`<button class="more" onClick=${() => setLimit(2 * limit)}>Show more (${left} left)</button>`}`;
+  const extend = () => setLimit(2 * limit);
+  return html`
+    <ul>${items.slice(0, limit).map((item) => html`<li>${row(item)}</li>`)}</ul>
+    ${left > 0 && html`<button class="more" onClick=${extend}>Show more (${left} left)</button>`}
+  `;
+}
+
+export function Figures({ figures }) {
+  const figure = ([name, value]) =>
+    html`<div><dt>${name}</dt><dd>${value.toLocaleString("en")}</dd></div>`;
+  return html`<dl class="figures">${Object.entries(figures).map(figure)}</dl>`;
 }
 
 export const Time = ({ at }) => html`<time datetime=${at} title=${at}>${moment(at)}</time>`;
@@ -71,39 +81,3 @@ export const Bar = ({ share }) =>
 
 export const Meter = ({ share, label }) =>
   html`<span class="meter" title=${label}><${Bar} share=${share} />${percent(share)}</span>`;
-
-export const ProcessName = ({ name }) => html`<a href=${processLink(name)}>${name}</a>`;
-
-export const ProcessSummary = ({ process }) =>
-  html`<${Dot} hue=${process.hue} /><b class="grow">${process.id}</b
-    ><span class="muted clipped">${caption(process)}</span>`;
-
-export const arrow = (edge) => (edge.directed ? " → " : " — ");
-
-export const edgeName = (edge) =>
-  html`<bdi>${edge.source}</bdi>${arrow(edge)}<bdi>${edge.target}</bdi>`;
-
-export const EdgeRow = ({ edge }) =>
-  html`<a class="row" href=${edgeLink(edge)}>
-    <b class="grow">${edgeName(edge)}</b>
-    <span class="muted">${delay(edge.delay_s)}</span>
-    <${Meter} share=${edge.strength} label="Strength" />
-  </a>`;
-
-export const strongestFirst = (edges) => edges.toSorted((a, b) => b.strength - a.strength);
-
-export const AlertBox = ({ alert }) =>
-  html`<a class="alert" href=${processLink(alert.process)}
-    >${alert.summary}<small>Since <${Time} at=${alert.time} /></small
-  ></a>`;
-
-export const Figures = ({ figures }) =>
-  html`<dl class="figures">
-    ${Object.entries(figures).map(
-      ([name, value]) =>
-        html`<div>
-          <dt>${name}</dt>
-          <dd>${value.toLocaleString("en")}</dd>
-        </div>`,
-    )}
-  </dl>`;

@@ -1,9 +1,12 @@
 // The graph, the live states and the alerts, joined up for the views.
 
-import { byName } from "page/format";
+import { byName, count } from "page/format";
 
 const LOWEST_HUE = 258;
 const HIGHEST_HUE = 58;
+
+/** False for a graph of independent samples, which has no delays and no live states. */
+export const isTimed = (graph) => graph.graph.step_s !== null;
 
 export const edgeKey = ({ source, target }) => JSON.stringify([source, target]);
 
@@ -38,7 +41,7 @@ export function caption({ state, status, states }) {
   if (state) return stateName(state.state, state.meaning);
   if (status === "learning") return "too little data so far";
   if (status === "constant") return "constant";
-  return states.length ? `${states.length} states` : "";
+  return states.length ? count(states.length, "state") : "drifts, with no states";
 }
 
 /** The alerts that have begun and not ended, newest first. */

@@ -2,68 +2,73 @@
 
 import { useState } from "preact-hooks";
 import { isLive, useAnswer } from "page/answers";
-import { Chart, extent, gutterFor, linearTicks, linePath, timeTicks } from "page/chart";
-import { byName, duration, moment, number } from "page/format";
+import { Chart, gutterFor, upright } from "page/chart";
+import { byName, duration, exactClock, number } from "page/format";
+import { extent, linearTicks, linePath, timeTicks } from "page/geometry";
 import { html } from "page/html";
-import { Answer, Choice, Dot, Meter, Note, Section } from "page/parts";
+import { States } from "page/mentions";
+import { Answer, Choice, note, Section } from "page/parts";
 import { hues, tint } from "page/plant";
 
-const SPANS = [100, 300, 1_500]; // steps
+const SPANS_IN_STEPS = [60, 300, 1_440];
 const CHARTS_AT_FIRST = 4;
 const MOST_WORD_LABELS = 6;
 
 /** `marked` is a time to draw a line at. `onPick` is given the time that is clicked. */
 export function Readings({ process, stepS, marked, onPick }) {
-  const [steps, setSteps] = useState(SPANS[1]);
+  const [steps, setSteps] = useState(SPANS_IN_STEPS[1]);
   const reply = useAnswer("recent", { process, steps: isLive && steps }, 5);
-  const spans = new Map(SPANS.map((span) => [span, duration(span * stepS)]));
-  const control =
-    isLive && html`<${Choice} label="Last" options=${spans} value=${steps} onChange=${setSteps} />`;
-  return html`<${Section} title="Readings" control=${control}>
-    <${Answer} reply=${reply}
-      >${(recent) => html`<${Charts} ...${{ recent, marked, onPick }} />`}<//
-    >
-  <//>`;
+  const spans = SPANS_IN_STEPS.map((span) => [span, duration(span * stepS)]);
+  const control = html`
+    <${Choice} label="Last" options=${spans} value=${steps} onChange=${setSteps} />
+  `;
+  const show = (recent) => html`<${Charts} ...${{ recent, marked, onPick }} />`;
+  return html`
+    <${Section} title="Readings" control=${isLive && control}>
+      <${Answer} reply=${reply} show=${show} />
+    <//>
+  `;
 }
 
-function Charts({ recent, marked, onPick }) {
+function Charts({ recent: { times, sensors, spells, states }, marked, onPick }) {
   const [limit, setLimit] = useState(CHARTS_AT_FIRST);
-  if (!recent.times.length) return html`<${Note}>There are no readings yet.<//>`;
-  const times = recent.times.map(Date.parse);
-  const hueOf = hues(recent.states);
-  const sensors = Object.entries(recent.sensors);
-  const series = sensors
-    .slice(0, limit)
-    .map(([name, values]) => ({ name, values, ...axisOf(values) }));
+  if (!times.length) return note("There are no readings yet.");
+  const [xs, mark, hueOf] = [times.map(Date.parse), Date.parse(marked), hues(states)];
+  const names = Object.keys(sensors);
+  const series = names.slice(0, limit).map((name) => ({ name, ...levelsOf(sensors[name]) }));
   const shared = {
-    height: 104,
-    xs: times,
-    xTicks: timeTicks(times[0], times.at(-1), 5),
+    xs,
+    xTicks: timeTicks(xs),
     gutter: gutterFor(series.flatMap(({ yTicks }) => yTicks)),
-    onPick: onPick && ((index) => onPick(recent.times[index])),
+    onPick: onPick && ((index) => onPick(times[index])),
   };
 
-  const chart = ({ name, values, ys, yTicks, stepped }) => {
+  function chart({ name, ys, yTicks, stepped }) {
     const draw = (plot) => html`
-      ${recent.spells.map((spell) => shade(spell, hueOf.get(spell.state), plot))}
-      <path class="reading" d=${linePath(times.map(plot.x), ys.map(plot.y), stepped)} />
-      ${Date.parse(marked) >= times[0] && html`<path class="mark" d="M${plot.x(Date.parse(marked))} ${plot.top}V${plot.bottom}" />`}
+      ${spells.map((spell) => shade(spell, hueOf.get(spell.state), plot))}
+      <path class="reading" d=${linePath(xs.map(plot.x), ys.map(plot.y), stepped)} />
+      ${mark >= xs[0] && mark <= xs.at(-1) && upright("mark", plot.x(mark), plot)}
     `;
-    const readout = (index) => `${spoken(values[index])} at ${moment(times[index])}`;
-    return html`<${Chart}
-      key=${name}
-      title=${name}
-      ...${{ ...shared, ys, yTicks, draw, readout }}
-    />`;
-  };
+    const readout = (index) => {
+      const last = sensors[name].findLastIndex((value, step) => step <= index && value !== null);
+      return last < 0 ? "no reading" : `${spoken(sensors[name][last])} at ${exactClock(xs[last])}`;
+    };
+    const own = { key: name, title: name, ys, yTicks, draw, readout };
+    return html`<${Chart} ...${shared} ...${own} />`;
+  }
+  const showAll = html`
+    <button class="more" onClick=${() => setLimit(Infinity)}>All ${names.length} sensors</button>
+  `;
 
-  return html`${series.map(chart)}
-  ${sensors.length > limit && html`<button class="more" onClick=${() => setLimit(Infinity)}>Show all ${sensors.length} sensors</button>`}
-  ${recent.spells.length > 0 && html`<${States} states=${recent.states} hueOf=${hueOf} />`}`;
+  return html`
+    ${series.map(chart)}
+    ${names.length > limit && showAll}
+    ${spells.length > 0 && html`<${States} states=${states} />`}
+  `;
 }
 
-/** Words are drawn at levels of their own. */
-function axisOf(values) {
+/** Numbers are drawn as they are, and each word at a level of its own. */
+function levelsOf(values) {
   const words = [...new Set(values.filter((value) => typeof value === "string"))].sort(byName);
   if (!words.length) return { ys: values, yTicks: linearTicks(...extent(values), 3) };
   const ys = values.map((value) => (words.includes(value) ? words.indexOf(value) : null));
@@ -71,28 +76,10 @@ function axisOf(values) {
   return { ys, yTicks: labelled.map((text, value) => ({ value, text })), stepped: true };
 }
 
-function shade({ start, end }, hue, { x, left, right, top, bottom }) {
-  const [from, to] = [Math.max(left, x(Date.parse(start))), Math.min(right, x(Date.parse(end)))];
-  return html`<rect
-    class="spell tinted"
-    style=${tint(hue)}
-    x=${from}
-    width=${Math.max(0, to - from)}
-    y=${top}
-    height=${bottom - top}
-  />`;
+function shade({ start, end }, hue, { x, right, top, bottom }) {
+  const [from, to] = [start, end].map((time) => Math.min(x(Date.parse(time)), right));
+  const box = { x: from, y: top, width: to - from, height: bottom - top };
+  return html`<rect class="spell tinted" style=${tint(hue)} ...${box} />`;
 }
 
-const spoken = (value) => (typeof value === "number" ? number(value) : (value ?? "no reading"));
-
-export const States = ({ states, hueOf }) =>
-  html`<ul class="rows compact">
-    ${states.map(
-      ({ label, meaning, share }) =>
-        html`<li class="row">
-          <${Dot} hue=${hueOf.get(label)} />
-          <span class="grow"><b>${label}</b> <span class="muted">${meaning}</span></span>
-          <${Meter} share=${share} label="Share of the time" />
-        </li>`,
-    )}
-  </ul>`;
+const spoken = (value) => (typeof value === "number" ? number(value) : value);

@@ -1,8 +1,10 @@
 // The search box. "/" goes to it, the arrow keys choose a match, and Enter opens it.
 
-import { useEffect, useRef, useState } from "preact-hooks";
+import { useRef, useState } from "preact-hooks";
 import { html } from "page/html";
-import { Icon, ProcessSummary } from "page/parts";
+import { useListener } from "page/listening";
+import { processSummary } from "page/mentions";
+import { Icon, note } from "page/parts";
 import { follow, processLink } from "page/selection";
 
 const MOST_LISTED = 8;
@@ -11,14 +13,13 @@ export function Search({ query, matches, onQuery }) {
   const input = useRef();
   const [active, setActive] = useState(0);
   const listed = matches?.slice(0, MOST_LISTED) ?? [];
+  const unlisted = (matches?.length ?? 0) - listed.length;
 
-  useEffect(() => {
-    addEventListener("keydown", (event) => {
-      if (event.key !== "/" || event.target === input.current) return;
-      event.preventDefault();
-      input.current.focus();
-    });
-  }, []);
+  useListener(window, "keydown", (event) => {
+    if (event.key !== "/" || event.target === input.current) return;
+    event.preventDefault();
+    input.current.focus();
+  });
 
   function type(text) {
     onQuery(text);
@@ -41,43 +42,31 @@ export function Search({ query, matches, onQuery }) {
     event.stopPropagation();
   }
 
-  const option = (process, index) =>
-    html`<li
-      class="row"
-      role="option"
-      id="match-${index}"
-      aria-selected=${index === active}
-      onClick=${() => open(process)}
-    >
-      <${ProcessSummary} process=${process} />
-    </li>`;
+  const option = (process, index) => html`
+    <li class="row" role="option" id="match-${index}" aria-selected=${index === active}
+      onClick=${() => open(process)}>
+      ${processSummary(process)}
+    </li>
+  `;
+  const keepFocus = (event) => event.preventDefault();
+  const list = html`
+    <div class="matches" onMouseDown=${keepFocus}>
+      <ul id="matches" role="listbox" aria-label="Matches">${listed.map(option)}</ul>
+      ${!listed.length && note("No process or sensor has that in its name.")}
+      ${unlisted > 0 && note(`and ${unlisted} more, lit in the graph`)}
+    </div>
+  `;
 
-  return html`<search>
-    <${Icon} name="search" />
-    <input
-      ref=${input}
-      role="combobox"
-      placeholder="Find a process"
-      aria-label="Find a process"
-      autocomplete="off"
-      spellcheck=${false}
-      aria-controls="matches"
-      aria-expanded=${Boolean(matches)}
-      aria-activedescendant=${listed[active] && `match-${active}`}
-      value=${query}
-      onInput=${(event) => type(event.target.value)}
-      onKeyDown=${onKeyDown}
-    />
-    <kbd aria-hidden="true">/</kbd>
-    ${
-      matches &&
-      html`<div class="matches" onMouseDown=${(event) => event.preventDefault()}>
-        <ul id="matches" role="listbox" aria-label="Matches">
-          ${listed.map(option)}
-        </ul>
-        ${!matches.length && html`<p class="muted">No process or sensor has that in its name.</p>`}
-        ${matches.length > MOST_LISTED && html`<p class="muted">and ${matches.length - MOST_LISTED} more, lit in the graph</p>`}
-      </div>`
-    }
-  </search>`;
+  return html`
+    <search>
+      <${Icon} name="search" />
+      <input ref=${input} role="combobox" placeholder="Find a process" aria-label="Find a process"
+        autocomplete="off" spellcheck=${false} aria-controls="matches"
+        aria-expanded=${Boolean(matches)}
+        aria-activedescendant=${listed[active] && `match-${active}`}
+        value=${query} onInput=${(event) => type(event.target.value)} onKeyDown=${onKeyDown} />
+      <kbd aria-hidden="true">/</kbd>
+      ${matches && list}
+    </search>
+  `;
 }

@@ -1,6 +1,7 @@
 // What is selected lives in the address, so links, bookmarks and the Back button all work.
 
-import { useEffect, useState } from "preact-hooks";
+import { useState } from "preact-hooks";
+import { useListener } from "page/listening";
 
 export const processLink = (process) => `#${new URLSearchParams({ process })}`;
 export const edgeLink = ({ source, target }) => `#${new URLSearchParams({ source, target })}`;
@@ -13,10 +14,8 @@ export function follow(link) {
 /** `{process}`, `{source, target}` or `{}`. Escape clears it. */
 export function useSelection() {
   const [selection, setSelection] = useState(read);
-  useEffect(() => {
-    addEventListener("hashchange", () => setSelection(read()));
-    addEventListener("keydown", (event) => event.key === "Escape" && follow(OVERVIEW_LINK));
-  }, []);
+  useListener(window, "hashchange", () => setSelection(read()));
+  useListener(window, "keydown", (event) => event.key === "Escape" && follow(OVERVIEW_LINK));
   return selection;
 }
 

@@ -2,21 +2,15 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact-hooks";
 import { Drawing } from "page/drawing";
-import { count } from "page/format";
 import { html } from "page/html";
 import { CARD } from "page/layout";
+import { breakable } from "page/mentions";
 import { Choice, IconButton } from "page/parts";
 import { Placement } from "page/placement";
 import { caption, edgesAmong, neighbourhood, tint } from "page/plant";
 
 const MOST_SHOWN_WHOLE = 30;
-const phone = matchMedia("(max-width: 720px)");
-const REACHES = new Map([
-  [1, "1"],
-  [2, "2"],
-  [3, "3"],
-  [Infinity, "All"],
-]);
+const REACHES = [1, 2, 3, Infinity].map((reach) => [reach, reach < Infinity ? reach : "All"]);
 const KEYS = new Map([
   ["ArrowLeft", (drawing) => drawing.panBy(60, 0)],
   ["ArrowRight", (drawing) => drawing.panBy(-60, 0)],
@@ -27,69 +21,70 @@ const KEYS = new Map([
   ["-", (drawing) => drawing.zoomBy(1 / 1.3)],
   ["0", (drawing) => drawing.fit()],
 ]);
+const HELP = "Graph. The arrow keys move it, plus and minus zoom, and zero fits it.";
+const phone = matchMedia("(max-width: 720px)");
 
 /** `chosen` names the selected process, or the selected edge's ends. `found` is the search's. */
 export function Stage({ graph, processes, chosen, found, theme }) {
   const [wantedReach, setReach] = useState();
   const reach = wantedReach ?? usualReach(processes.size);
-  const focus = chosen.length && reach < Infinity ? JSON.stringify([chosen, reach]) : null;
+  const narrowed = chosen.length > 0 && reach < Infinity && !found;
+  const part = narrowed ? JSON.stringify([chosen, reach]) : null;
   const shown = useMemo(() => {
-    const names = focus ? neighbourhood(graph.edges, chosen, reach) : new Set(processes.keys());
+    const names = narrowed ? neighbourhood(graph.edges, chosen, reach) : new Set(processes.keys());
     return { names: [...names], edges: edgesAmong(graph.edges, names) };
-  }, [graph, focus]);
+  }, [graph, part]);
 
-  const { canvas, layer, drawing, positions, tidy } = useDrawing(shown, focus);
+  const fading = chosen.length > 0 && !narrowed;
+  const near = neighbourhood(graph.edges, chosen, chosen.length === 1 ? 1 : 0);
+  const lit = found ?? (fading ? near : processes);
+  const edgeClasses = (edge) => ({
+    chosen: isChosen(edge, chosen),
+    broken: processes.get(edge.target).alerts.some((alert) => alert.source === edge.source),
+    faded: found || (fading && !isChosen(edge, chosen)),
+  });
+
+  const { canvas, layer, drawing, positions, tidy } = useDrawing(shown, part);
   useLayoutEffect(() => drawing.current.restyle(), [theme]);
   useLayoutEffect(() => drawing.current.reveal(chosen), [JSON.stringify(chosen)]);
-  useLayoutEffect(() => drawing.current.emphasise(edgeEmphasis(processes, chosen, found, focus)));
+  useLayoutEffect(() => drawing.current.classify(edgeClasses));
 
-  const near = neighbourhood(graph.edges, chosen, chosen.length === 1 ? 1 : 0);
-  const lit = found ?? (near.size && !focus ? near : processes);
-  const cards = shown.names.filter((name) => positions.has(name));
   const press = (key) => KEYS.get(key)(drawing.current);
-  const onKeyDown = (event) => {
+  function onKeyDown(event) {
     if (!KEYS.has(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     press(event.key);
-  };
-
-  return html`<section class="stage" aria-label="Influence graph">
-    <div
-      class="view"
-      tabindex="0"
-      role="application"
-      aria-label="Graph. The arrow keys move it, plus and minus zoom, and zero fits it."
-      onKeyDown=${onKeyDown}
-    >
-      <div class="canvas" ref=${canvas}></div>
-      <div class="cards" ref=${layer} aria-hidden="true">
-        ${cards.map((name) => html`<${Card} key=${name} process=${processes.get(name)} position=${positions.get(name)} chosen=${chosen.includes(name)} faded=${!lit.has(name)} />`)}
-      </div>
+  }
+  const card = (name) =>
+    positions.has(name) &&
+    html`
+      <${Card} key=${name} process=${processes.get(name)} position=${positions.get(name)}
+        chosen=${chosen.includes(name)} faded=${!lit.has(name)} />
+    `;
+  const reachControl = html`
+    <div class="reach">
+      <${Choice} label="Edges away" options=${REACHES} value=${reach} onChange=${setReach} />
+      <span class="muted">${shown.names.length} of ${processes.size} shown</span>
     </div>
-    <footer>
-      ${
-        chosen.length
-          ? html`<div class="reach">
-              <${Choice}
-                label="Edges away"
-                options=${REACHES}
-                value=${reach}
-                onChange=${setReach}
-              />
-              <span class="muted"
-                >${focus && `${cards.length} of ${count(processes.size, "process", "processes")}`}</span
-              >
-            </div>`
-          : html`<${Legend} />`
-      }
-      <div class="tools">
-        <${IconButton} icon="minus" label="Zoom out" onClick=${() => press("-")} />
-        <${IconButton} icon="plus" label="Zoom in" onClick=${() => press("+")} />
-        <${IconButton} icon="fit" label="Fit the graph" onClick=${() => press("0")} />
-        <${IconButton} icon="tidy" label="Arrange again" onClick=${tidy} />
+  `;
+
+  return html`
+    <section class="stage" aria-label="Influence graph">
+      <div class="view" tabindex="0" role="application" aria-label=${HELP} onKeyDown=${onKeyDown}>
+        <div class="canvas" ref=${canvas}></div>
+        <div class="cards" ref=${layer} aria-hidden="true">${shown.names.map(card)}</div>
       </div>
-    </footer>
-  </section>`;
+      <footer>
+        ${chosen.length ? reachControl : html`<${Legend} />`}
+        <div class="tools">
+          <${IconButton} icon="minus" label="Zoom out" onClick=${() => press("-")} />
+          <${IconButton} icon="plus" label="Zoom in" onClick=${() => press("+")} />
+          <${IconButton} icon="fit" label="Fit the graph" onClick=${() => press("0")} />
+          <${IconButton} icon="tidy" label="Arrange again" onClick=${tidy} />
+        </div>
+      </footer>
+    </section>
+  `;
 }
 
 /** Where the whole graph is too small to read, a selection opens its neighbourhood. */
@@ -98,12 +93,16 @@ function usualReach(size) {
   return size > MOST_SHOWN_WHOLE ? 2 : Infinity;
 }
 
-/** A neighbourhood has a placement of its own, so the whole graph is found as it was left. */
-function useDrawing(shown, focus) {
+/** Whether this is the selected edge, or one of the selected process's. */
+const isChosen = ({ source, target }, [first, second]) =>
+  second ? source === first && target === second : source === first || target === first;
+
+/** Each `part` has a placement of its own, so the whole graph is found as it was left. */
+function useDrawing(shown, part) {
   const [canvas, layer, drawing, inUse] = [useRef(), useRef(), useRef(), useRef()];
   const [tidyings, setTidyings] = useState(0);
   const whole = useRef(new Placement());
-  const placement = useMemo(() => (focus ? new Placement() : whole.current), [focus, tidyings]);
+  const placement = useMemo(() => (part ? new Placement() : whole.current), [part, tidyings]);
   const [positions, setPositions] = useState(new Map());
 
   useLayoutEffect(() => {
@@ -111,7 +110,7 @@ function useDrawing(shown, focus) {
       inUse.current.drag(name, position);
       setPositions(new Map(inUse.current.positions));
     });
-    drawing.current.restyle();
+    return () => drawing.current.destroy();
   }, []);
 
   useLayoutEffect(() => {
@@ -122,41 +121,29 @@ function useDrawing(shown, focus) {
     setPositions(new Map(placement.positions));
   }, [shown, placement]);
 
-  const tidy = () => {
-    if (!focus) whole.current = new Placement();
+  function tidy() {
+    if (!part) whole.current = new Placement();
     setTidyings(tidyings + 1);
-  };
+  }
   return { canvas, layer, drawing, positions, tidy };
 }
 
-const edgeEmphasis =
-  (processes, chosen, found, focus) =>
-  ({ source, target }) => {
-    const touches = chosen.length === 1 && (source === chosen[0] || target === chosen[0]);
-    const isChosen = touches || (source === chosen[0] && target === chosen[1]);
-    const broken = processes.get(target).alerts.some((alert) => alert.source === source);
-    const faded = found || (chosen.length && !focus && !isChosen);
-    return [isChosen && "chosen", broken && "broken", faded && "faded"].filter(Boolean);
-  };
-
 function Card({ process, position, chosen, faded }) {
   const corner = { left: position.x - CARD.width / 2, top: position.y - CARD.height / 2 };
-  return html`<div
-    class="card tinted"
-    style=${{ ...CARD, ...corner, ...tint(process.hue) }}
-    data-status=${process.status}
-    data-chosen=${chosen}
-    data-faded=${faded}
-    data-alert=${process.alerts.length > 0}
-  >
-    <b style=${{ "--letters": `${process.id.length}` }}>${process.id}</b>
-    <span class="clipped">${caption(process)}</span>
-  </div>`;
+  return html`
+    <div class="card tinted" style=${{ ...CARD, ...corner, ...tint(process.hue) }}
+      data-status=${process.status} data-alert=${process.alerts.length > 0}
+      data-chosen=${chosen} data-faded=${faded}>
+      <b style=${{ "--letters": `${process.id.length}` }}>${breakable(process.id)}</b>
+      <span class="clipped">${caption(process)}</span>
+    </div>
+  `;
 }
 
-const Legend = () =>
-  html`<ul class="legend">
+const Legend = () => html`
+  <ul class="legend">
     <li><i class="ramp"></i>low to high state</li>
     <li><i class="line"></i>thicker is stronger</li>
     <li><i class="line dashed"></i>direction unknown</li>
-  </ul>`;
+  </ul>
+`;

@@ -2,7 +2,8 @@
 
 import { delay } from "page/format";
 import { html } from "page/html";
-import { edgeName, EdgeRow, Rows, strongestFirst, Time } from "page/parts";
+import { edgeName, Edges } from "page/mentions";
+import { Rows, Time } from "page/parts";
 import { edgeLink, processLink } from "page/selection";
 
 const ALERT_NAMES = {
@@ -20,43 +21,41 @@ const MOST_APART = 3; // More changes of one kind in one graph are folded into a
 export function Timeline({ timeline }) {
   const events = [...timeline.changes.flatMap(changeEvents), ...timeline.alerts.map(alertEvent)];
   events.reverse().sort((a, b) => new Date(b.time) - new Date(a.time));
-  return html`<${Rows} items=${events} empty="Changes to the graph, and alerts, will show here.">
-    ${(event) => (event.edges ? foldedRow(event) : eventRow(event))}
-  <//>`;
+  const empty = "There has been no alert, and no change to the graph.";
+  return html`<${Rows} items=${events} row=${row} empty=${empty} />`;
 }
 
 const changeEvents = (changes) =>
   Object.entries(CHANGE_NAMES).flatMap(([kind, [one, many]]) => {
     const [edges, time] = [changes[kind], changes.data_until];
-    if (edges.length > MOST_APART)
-      return { kind, time, name: `${edges.length} ${many}`, edges: strongestFirst(edges) };
+    if (edges.length > MOST_APART) {
+      const text = [edgeName(edges[0]), ", and others"];
+      return { kind, time, name: `${edges.length} ${many}`, text, edges };
+    }
     return edges.map((edge) => {
-      const text = html`${edgeName(edge)}, ${delay(edge.delay_s)}`;
+      const text = [edgeName(edge), `, ${delay(edge.delay_s)}`];
       return { kind, time, name: one, text, link: edgeLink(edge) };
     });
   });
 
 const alertEvent = ({ kind, active, time, process, summary }) => ({
   kind: active ? "raised" : "over",
-  name: active ? ALERT_NAMES[kind] : `${ALERT_NAMES[kind]}: over`,
   time,
-  link: processLink(process),
+  name: active ? ALERT_NAMES[kind] : `${ALERT_NAMES[kind]}: over`,
   text: summary,
+  link: processLink(process),
 });
 
-const eventRow = ({ kind, name, time, link, text }) =>
-  html`<a class="row event" data-kind=${kind} href=${link}>
+function row({ kind, time, name, text, link, edges }) {
+  const line = html`
     <span class="grow"><b>${name}</b><small>${text}</small></span>
     <${Time} at=${time} />
-  </a>`;
-
-const foldedRow = ({ kind, name, time, edges }) =>
-  html`<details key=${kind + time}>
-    <summary class="row event" data-kind=${kind}>
-      <span class="grow"
-        ><b>${name}</b><small class="clipped">${edgeName(edges[0])}, and others</small></span
-      >
-      <${Time} at=${time} />
-    </summary>
-    <${Rows} items=${edges}>${(edge) => html`<${EdgeRow} edge=${edge} />`}<//>
-  </details>`;
+  `;
+  if (link) return html`<a class="row event" data-kind=${kind} href=${link}>${line}</a>`;
+  return html`
+    <details key=${kind + time}>
+      <summary class="row event" data-kind=${kind}>${line}</summary>
+      <div class="compact folded"><${Edges} edges=${edges} /></div>
+    </details>
+  `;
+}
