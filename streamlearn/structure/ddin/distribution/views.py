@@ -13,7 +13,7 @@ import numpy as np
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.ddin.distribution.variables import Emitted, Evidence, Inputs, Move, Paths
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL, Term
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
 from streamlearn.structure.series import MEMORIES
 from streamlearn.structure.signals import LATELY_STEPS, Signal, StateSignal
 
@@ -25,6 +25,7 @@ _FILTERS = {
     BEND: (1, 0, 0),
     ABOVE: (1, 0, 0),
     CHANGE: (1, -1, 0),
+    JOLT: (1, -1, 0),
     LATELY: (1 / LATELY_STEPS, 0, 1 - 1 / LATELY_STEPS),
     **{f"memory of {span}": (0, 1 / span, 1 - 1 / span) for span in MEMORIES},
 }
@@ -46,6 +47,8 @@ class View:
     shape: Shape
     filter: tuple[float, float, float]
     """The weights on the shape now, on the shape a step ago, and on the view a step ago."""
+    unsigned: bool = False
+    """Whether only the size of its largest feature counts."""
 
     @classmethod
     def of(cls, term: Term, signal: Signal) -> "View":
@@ -55,7 +58,8 @@ class View:
             now = float(abs(signal.views[CHANGE]).max() / (abs(moves).max() or 1))
             before = -now
         name = name_of(signal), term.view, term.threshold
-        return cls(name, signal.process, name[0], _shape(term, signal), (now, before, kept))
+        shape, unsigned = _shape(term, signal), term.view == JOLT
+        return cls(name, signal.process, name[0], shape, (now, before, kept), unsigned)
 
     @property
     def inputs(self) -> Inputs:
@@ -73,6 +77,8 @@ class View:
             view *= 0
         if kept and particles.step:
             view += kept * particles.at(self.name, 1)
+        if self.unsigned:
+            view = np.abs(view).max(axis=1, keepdims=True)
         particles.put(self.name, view.astype(np.float32))
         return 0.0
 

@@ -24,7 +24,8 @@ class CompleteData:
         self.sizes: dict[int, int] = {}
         for index, signal in enumerate(signals):
             if isinstance(signal, StateSignal):
-                self.states[index], self.sizes[index] = signal.path, signal.fit.hmm.states
+                self.states[index] = signal.path.astype(np.intp)
+                self.sizes[index] = signal.fit.hmm.states
             elif not wanders(signal):
                 self.states[index] = _bins(signal)
                 self.sizes[index] = int(self.states[index].max()) + 1
