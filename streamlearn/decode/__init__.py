@@ -5,7 +5,7 @@ no news, and names the rest. Gateway families are data, in profiles.yaml; only t
 logic have a module.
 """
 
-from streamlearn.decode.decoder import Decoder, DecoderState, Row
+from streamlearn.decode.decoder import Decoder, DecoderState, Rows
 from streamlearn.decode.rows import encode_row, escape_topic
 
-__all__ = ["Decoder", "DecoderState", "Row", "encode_row", "escape_topic"]
+__all__ = ["Decoder", "DecoderState", "Rows", "encode_row", "escape_topic"]

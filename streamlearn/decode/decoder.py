@@ -1,6 +1,8 @@
 """One message in, its readings out."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import product
 from typing import TypeVar
 
 import msgspec
@@ -10,7 +12,7 @@ from streamlearn.decode import limits
 from streamlearn.decode.names import Name, Names
 from streamlearn.decode.reader import Reader
 from streamlearn.decode.repeats import Repeats
-from streamlearn.decode.reports import Event, Offline, Report
+from streamlearn.decode.reports import Event, Offline, Report, Series
 from streamlearn.decode.routes import Learned
 from streamlearn.decode.skips import Reason, SkipError, Skips
 from streamlearn.decode.sparkplug import Nodes
@@ -18,8 +20,9 @@ from streamlearn.readings import WHOLE_PROCESS, Message, Reading, Value
 
 T = TypeVar("T")
 
-Row = tuple[Name, dict[str, Value | None], float, bool]
-"""One process's values by sensor, their time, and whether that is their own."""
+Rows = tuple[Name, Collection[str], Iterable[Value | None], Sequence[float], bool]
+"""One process's name, its sensors, their values row by row, each row's time, and whether the times
+are its own."""
 
 
 class DecoderState(msgspec.Struct):
@@ -56,11 +59,11 @@ class Decoder:
         """Never raises: what cannot be read is counted in `skipped`."""
         return [
             Reading(name.in_use, sensor, value, time, timed)
-            for name, values, time, timed in self.rows(message)
-            for sensor, value in values.items()
+            for name, sensors, values, times, timed in self.rows(message)
+            for (time, sensor), value in zip(product(times, sensors), values, strict=True)
         ]
 
-    def rows(self, message: Message) -> list[Row]:
+    def rows(self, message: Message) -> list[Rows]:
         """The same, without an object for each reading. Read the names before the next message."""
         if message.topic.startswith(self._own_topics):
             return []
@@ -85,24 +88,28 @@ class Decoder:
         """Topics and payloads to publish at QoS 0, not retained: Sparkplug rebirth requests."""
         return _drain(self._reader.sparkplug.requests)
 
-    def _name(self, events: list[Event], message: Message) -> list[Row]:
+    def _name(self, events: list[Event], message: Message) -> list[Rows]:
         """A name is read only once all are entered, because a later one may rename an earlier."""
         names = self.state.names
-        rows: list[Row] = []
+        rows: list[Rows] = []
         offline: dict[Offline, None] = {}
         for event in events:
             if isinstance(event, Report):
                 if self._is_news(event, message):
                     name = names.enter(event.full_name, event.short_name)
                     time = event.time or message.received - event.age_s
-                    rows.append((name, event.values, time, event.time is not None))
+                    values = event.values
+                    rows.append((name, values, values.values(), [time], event.time is not None))
+            elif isinstance(event, Series):
+                name = names.enter(event.full_name, event.short_name)
+                rows.append((name, event.sensors, event.values, event.times, True))
             elif isinstance(event, Offline):
                 offline[event] = None
             else:
                 self.state.repeats.note_restart(event, message.received)
         for gone in offline:
             for name in names.find(gone.full_name, with_children=gone.with_children):
-                rows.append((name, {WHOLE_PROCESS: None}, message.received, False))
+                rows.append((name, [WHOLE_PROCESS], [None], [message.received], False))
         return rows
 
     def _is_news(self, report: Report, message: Message) -> bool:

@@ -29,6 +29,8 @@ _LATIN_1_UNIT = re.compile(r"[-+]?[\d.,]+(?: ?\ufffd[CF]| [\w/]{0,6}\ufffd[\w/\u
 
 def read_payload(payload: bytes, skips: Skips) -> list[Document]:
     """Raises SkipError if there is nothing to read."""
+    if payload[:2] == b'{"' and payload[-1:] == b"}" and len(payload) <= limits.FIELDS:
+        return _documents(_read_json(payload), skips)  # The usual case needs no tidying.
     if _NUMBER.fullmatch(payload):
         return [Bare(value=float(payload))]
     # Firmware in C often sends its string's closing NUL.

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from streamlearn.config.inputs import Inputs
 from streamlearn.decode import limits, rows, senml
 from streamlearn.decode.payloads import Bare, Document, Listed, read_payload
-from streamlearn.decode.reports import Event
+from streamlearn.decode.reports import Event, Report
 from streamlearn.decode.routes import Learned, Route, Router
 from streamlearn.decode.rules import BoundRule
+from streamlearn.decode.series import read_series
 from streamlearn.decode.shapes import Shapes
 from streamlearn.decode.skips import Reason, SkipError, Skips
 from streamlearn.decode.sparkplug import NAMESPACE, Nodes, Sparkplug
@@ -36,9 +37,20 @@ class Reader:
         documents = read_payload(message.payload, self._skips)
         if type(documents[0]) is Listed and self._is_senml(documents, route):
             return senml.read_pack(documents, message, self._skips)
-        events: list[Event] = []
-        for document in documents:
-            events += self._read_document(document, route, may_be_row)
+        if len(documents) == 1:
+            return self._read_document(documents[0], route, may_be_row)
+        return self._read_batch(documents, route, may_be_row)
+
+    def _read_batch(self, records: list[Document], route: Route, may_be_row: bool) -> list[Event]:
+        skipped = self._skips.counts.total()
+        events = self._read_document(records[0], route, may_be_row)
+        match events:
+            case [Report() as first] if self._skips.counts.total() == skipped:
+                rules = route.own_rules + route.json_rules
+                if series := read_series(records, first, rules, self._skips.message.received):
+                    return [series]
+        for record in records[1:]:
+            events += self._read_document(record, route, may_be_row)
         return events
 
     def _add_route(self, topic: str) -> Route:

@@ -19,6 +19,17 @@ class Report(msgspec.Struct, gc=False):
     """Set if its gateway says things twice, this close together."""
 
 
+class Series(msgspec.Struct, gc=False):
+    """The values of one process at many times of its own."""
+
+    full_name: str
+    short_name: str
+    sensors: list[str]
+    values: list[Value | None]
+    """Every sensor's at the first time, then every sensor's at the next."""
+    times: list[float]
+
+
 class Offline(msgspec.Struct, frozen=True, gc=False):
     """A process has gone offline."""
 
@@ -34,4 +45,4 @@ class Restart(msgspec.Struct, gc=False):
     resends_s: float
 
 
-Event = Report | Offline | Restart
+Event = Report | Series | Offline | Restart

@@ -1,9 +1,9 @@
-"""The short cut for flat documents, beside the rules that it stands in for."""
+"""The short cuts for flat documents and batches, beside the rules that they stand in for."""
 
 import json
 import random
 
-from streamlearn.decode import limits
+from streamlearn.decode import limits, reader
 from streamlearn.decode.shapes import Shapes
 from tests.decode.fuzzing import SEEDS, damaged
 from tests.decode.test_properties import LOADED
@@ -15,7 +15,13 @@ VALUES = [1, True, 1.0, 0, 2.5, NOW, NOW - 5, None, "bad", "offline", "3 W", "a"
 def families(rng):
     """Runs of messages with one topic and the same keys, whose values vary."""
     for _ in range(1_200):
-        seed = rng.choice([rng.choice(SEEDS), damaged(rng), message("site/pump", "{}")])
+        seed = rng.choice(
+            [
+                rng.choice(SEEDS),
+                damaged(rng),
+                message(rng.choice(["site/pump", "plant/pump"]), '{"amps": 1}'),
+            ]
+        )
         try:
             fields = dict(json.loads(seed.payload))
         except (ValueError, TypeError):
@@ -23,6 +29,13 @@ def families(rng):
             continue
         fields |= {key: rng.choice(VALUES) for key in rng.sample(LOADED, rng.randint(0, 3))}
         listed = rng.random() < 0.3
+        batch = fields | {
+            rng.choice(["time", "ts", "t"]): rng.choice([NOW, "2026-03-11T07:00:00Z"])
+        }
+        changes = (
+            {rng.choice(list(batch)): rng.choice(VALUES[: rng.choice([7, 20])])} for _ in "ab"
+        )
+        yield message(seed.topic, json.dumps([batch, *(batch | change for change in changes)]))
         for _ in range(6):
             for key in rng.sample(list(fields), min(len(fields), 1)):
                 fields[key] = rng.choice(VALUES)
@@ -34,9 +47,15 @@ def test_it_reads_what_the_rules_read(monkeypatch):
     messages, cut_short, read = list(families(random.Random(0))), [], Shapes.read
     quick, plain = decoder_with(), decoder_with()
     monkeypatch.setattr(Shapes, "read", lambda *all: cut_short.append(read(*all)) or cut_short[-1])
+    series, read_series = [], reader.read_series
+    monkeypatch.setattr(
+        reader, "read_series", lambda *all: series.append(read_series(*all)) or series[-1]
+    )
     found = [repr(quick.decode(sent)) for sent in messages]
     monkeypatch.setattr(Shapes, "read", lambda *_: None)
+    monkeypatch.setattr(reader, "read_series", lambda *_: None)
     for sent, readings in zip(messages, found, strict=True):
         assert readings == repr(plain.decode(sent)), sent
     assert (quick.skipped, quick.state) == (plain.skipped, plain.state)
     assert sum(map(bool, cut_short)) > 1_000
+    assert sum(map(bool, series)) > 20
