@@ -2,6 +2,7 @@
 
     link: broker to journal  <->  main: journal to states and checkpoints  <->  job: the structure
 
+The job's process keeps its model, and so answers questions too.
 Threads would not do. While the pipeline runs Python, as it does when numba compiles, a thread that
 reads a socket gets the interpreter back only every 5 ms, and a burst would overflow the broker.
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from streamlearn.config.network import Address
 from streamlearn.config.settings import Settings
 from streamlearn.readings import Message
 from streamlearn.service.job import Job
@@ -24,13 +25,16 @@ def serve(
     stopping: Callable[[], bool],
     past: "Iterable[Batch | list[Message]] | None" = None,
     forget: bool = False,
+    tell_address: Callable[[Address | None], None] = lambda _: None,
 ) -> None:
     """Carry on from the state directory, learn the `past`, and follow the broker until `stopping`.
 
     With `forget`, stored readings that do not fit the settings are dropped instead of refused.
+    `tell_address` is given where HTTP is served.
     """
     board = Board()
-    with StateDirectory(settings) as state, serve_http(settings.http, board):
+    with StateDirectory(settings) as state, serve_http(settings.http, board) as address:
+        tell_address(address)
         keeper = Keeper(state.path)
         with Link(settings, state, keeper.journal_end) as link, Job(settings) as job:
             log.info("Reading %s, and publishing to %s/.", ", ".join(link.filters), settings.prefix)
