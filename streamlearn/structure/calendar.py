@@ -6,7 +6,7 @@ import numpy as np
 
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import LEVEL
-from streamlearn.structure.series import Features, Flags, Steps
+from streamlearn.structure.series import Features, Flags, Steps, centred
 from streamlearn.structure.signals import Background, Signal
 
 _DAY_S, _WEEK_S, _YEAR_S = 86_400, 604_800, 31_556_952
@@ -51,7 +51,8 @@ class Hindsight:
         for name, groups in self._groups.items():
             usual = _mean_of_others(level, groups)
             views[name] = usual if name == "run" else np.vstack([usual, np.roll(usual, 1, axis=1)])
-        return Background(views, child, {"run": int(np.count_nonzero(self._starts)) * len(level)})
+        runs = int(np.count_nonzero(self._starts))
+        return Background(views | _era(level), child, {"run": runs * len(level) // 2, "era": 2})
 
     @cached_property
     def _trends(self) -> dict[str, Features]:
@@ -70,6 +71,19 @@ class Hindsight:
         if 1 < np.count_nonzero(self._starts) < steps / _LEAST_RUN_STEPS:
             groups["run"] = np.cumsum(self._starts)
         return groups
+
+
+def _era(level: Features) -> dict[str, Features]:
+    """Whether it is after the one step that best splits the levels, if that tells much of them.
+
+    An overhaul can move every reading at once, and a single coincidence is no edge.
+    """
+    steps = level.shape[1]
+    before = np.arange(1, steps, dtype=np.float32)
+    gains = (np.cumsum(level[:, :-1], axis=1) ** 2).sum(axis=0) * steps / (before * (steps - before))
+    if gains.max() < np.vdot(level, level) / 3:
+        return {}
+    return {"era": centred(np.arange(steps)[None] > gains.argmax())}
 
 
 def _mean_of_others(rows: Features, groups: Steps) -> Features:

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from streamlearn.graph import Method
+from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
 
@@ -27,6 +30,8 @@ class Influence:
     methods: tuple[Method, ...]
     directed: bool = True
     required: bool = False
+    push: Floats | None = field(default=None, compare=False, repr=False)
+    """How far the source moves a smooth child in each step, where a model says so."""
 
     @property
     def confidence(self) -> float:
@@ -42,26 +47,38 @@ def log_odds(gain: float, price: float, crowding: float) -> float:
 def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influence]:
     """One for each other process that acts on the child at the end of the history."""
     process = family.candidates.process
-    edges = [term for term in sorted(parents) if family.is_edge(term) and term.current]
+    edges = [term for term in family.edges(parents) if term.current]
     for source in sorted({str(process(term.source)) for term in edges}):
+        family.settle_on(parents)
         terms = [term for term in edges if process(term.source) == source]
+        pushes = {t: family.fits.weights[t].T @ family.candidates.features([t]) for t in terms}
         others = parents - {*terms}
         main = max(terms, key=lambda term: family.gain(others, frozenset({term})))
         gain = family.gain(parents, frozenset(terms))
         share = family.response.share_explained(family.fit(parents), family.fit(others))
-        alone = others | {main}
+        delays = [_furthest(family, others | {main}, main, way) for way in (-1, 1)]
+        delays += [term.delay for term in terms if _carries_part(term, main, pushes)]
         yield Influence(
             source,
             str(process(family.child)),
             family.child,
             main,
-            (_furthest(family, alone, main, -1), _furthest(family, alone, main, 1)),
+            (min(delays), max(delays)),
             gain,
             min(max(share, 0) * SEGMENTS / (SEGMENTS - min(term.since for term in terms)), 1),
             log_odds(gain, family.price(main), family.penalty.crowding),
             ("ddin",),
             required=source in family.scope.required,
+            push=sum(pushes.values())[0] if family.response.outputs == 1 else None,
         )
+
+
+def _carries_part(term: Term, main: Term, pushes: dict[Term, Floats]) -> bool:
+    """Whether it does much the same as the main term, only at another delay."""
+    if term.kind != main.kind or term.since != main.since:
+        return False
+    aligned = np.roll(pushes[term], main.delay - term.delay, axis=1)
+    return bool(np.vdot(aligned, pushes[main]) > np.vdot(pushes[main], pushes[main]) / 3)
 
 
 def _furthest(family: AdditiveFamily, parents: Parents, term: Term, way: int) -> int:

@@ -14,6 +14,7 @@ from streamlearn.config.settings import Settings
 from streamlearn.graph import About, Driver, Edge, Graph, Node
 from streamlearn.history import History, Window
 from streamlearn.hmm.process import ProcessFit, describe, fit_process
+from streamlearn.structure.blackouts import without_blackouts
 from streamlearn.structure.calendar import Hindsight, calendar, seasons
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.calibration import PROBING_MOVES, calibrate, probe
@@ -53,7 +54,7 @@ def learn_structure(
     """The result depends on the history and the settings alone."""
     # The work is many small products, which BLAS threads only slow down.
     with threadpool_limits(1):
-        return _learn(history, settings, Work(map, progress))
+        return _learn(without_blackouts(history), settings, Work(map, progress))
 
 
 def _learn(history: History, settings: Settings, work: Work) -> Model:

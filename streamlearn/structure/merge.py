@@ -23,7 +23,7 @@ def merge(
 ) -> list[Influence]:
     edges: Edges = {}
     for edge in sorted(delayed, key=lambda edge: edge.gain):
-        weak = edge.strength < crowding * K("SF",0.1)
+        weak = edge.strength < 0.002 + crowding * K("SF",0.1)
         if edge.required or not (weak or _bridges_links(edge, same_step, signals, crowding)):
             edges[edge.source, edge.target] = edge
     for link in same_step.links:

@@ -1,5 +1,6 @@
 """Influence faster than a step: CBL on what the delayed edges leave unexplained."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -19,7 +20,7 @@ from streamlearn.structure.knobs import K
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal
 
-_LEAST_NATS = K("F0",0.001)  # a step
+_LEAST_NATS = K("F0",0.0005)  # a step
 
 
 @dataclass(frozen=True)
@@ -100,17 +101,23 @@ def _joined(
     signals: Sequence[Signal], residuals: Sequence[Features], settings: Settings
 ) -> NDArray[np.bool_]:
     """The pairs from different processes whose residuals are dependent within a step."""
-    codes = np.array([surprise_codes(*pair) for pair in zip(signals, residuals, strict=True)])
-    counted = IndependenceTest(Samples(codes), settings.cbl).closeness() > 0
     rows, firsts = np.vstack(residuals), np.cumsum([0, *map(len, residuals[:-1])])
     steps, products = rows.shape[1], (rows @ rows.T) ** 2
     correlated = np.add.reduceat(np.add.reduceat(products, firsts), firsts, axis=1) / steps**2
-    # Bins blur a few large coincidences. They count too, if no one of them decides the matter.
-    spread = products / (rows**2 @ (rows**2).T + 1e-9)
-    repeated = np.maximum.reduceat(np.maximum.reduceat(spread, firsts), firsts, axis=1) > K("Z2",6)
-    striking = repeated & (correlated > max(K("C2",0.02), 50 / steps))
-    names = np.array([signal.process for signal in signals])
-    joined = (counted & (correlated > K("EC",.001)) | striking) & (names[:, None] != names)
+    # Measured against their own spread, a few coincidences or a shared storm count for little.
+    squares = np.square(rows, out=rows)
+    steady = products / (squares @ squares.T + 1e-9)
+    steady = np.maximum.reduceat(np.maximum.reduceat(steady, firsts), firsts, axis=1)
+    names, pairs = np.array([signal.process for signal in signals]), math.comb(len(signals), 2)
+    likely = (steady > K("Z2",6) + np.log(pairs)) & (correlated > K("EC",.0003)) & (names[:, None] != names)
+    # Counting has the last word, except that its bins blur a few large coincidences.
+    joined = likely & (correlated > max(K("C2",0.02), 50 / steps))
+    doubtful = np.argwhere(np.triu(likely & ~joined)).tolist()
+    if doubtful:
+        codes = np.array([surprise_codes(*pair) for pair in zip(signals, residuals, strict=True)])
+        test = IndependenceTest(Samples(codes), settings.cbl)
+        for x, y in doubtful:
+            joined[x, y] = joined[y, x] = not test.separated(x, y)
     return np.asarray(joined & joined.T)
 
 

@@ -15,7 +15,7 @@ from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
 from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.process import ProcessFit
 from streamlearn.hmm.sensors import Floats, Sensor
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL, Term
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
 from streamlearn.structure.series import Features, Flags, centred, changes, memories, running_mean
 
 THRESHOLDS = 37
@@ -41,7 +41,8 @@ class StateSignal:
     @cached_property
     def views(self) -> dict[str, Features]:
         level = self._contrasts(self.posterior.smoothed)
-        views = {LEVEL: level, CHANGE: changes(level, self.starts)}
+        change = changes(level, self.starts)
+        views = {LEVEL: level, CHANGE: change, JOLT: np.abs(change).max(axis=0, keepdims=True)}
         # A state that is over at once, such as an alarm, may be answered in any of the next steps.
         if self.fit.hmm.transition.diagonal().min() < 1 - 1 / LATELY_STEPS:
             views[LATELY] = centred(running_mean(level, LATELY_STEPS, 0))

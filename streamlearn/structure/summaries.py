@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import xlogy
 
 from streamlearn.config.durations import spoken
 from streamlearn.hmm.process import describe
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, SEGMENTS, Term
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, SEGMENTS, Term
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.series import Features, Flags
-from streamlearn.structure.signals import Signal, SmoothSignal, StateSignal
+from streamlearn.structure.signals import THRESHOLDS, Signal, SmoothSignal, StateSignal
 
 
 def summarise(
@@ -21,12 +22,13 @@ def summarise(
     counted = target.present & ~target.starts
     counted[: max(delay, steps * edge.term.since // SEGMENTS)] = False
     sentences = []
-    for cause, happened in _causes(source, edge.term):
-        after = np.roll(happened, delay)
+    for cause, happened in _causes(source, _with_threshold(edge.term, source, target, counted)):
+        after, otherwise = (counted & np.roll(side, delay) for side in (happened, ~happened))
         if isinstance(target, StateSignal):
-            effects = _state_effects(target, counted & after, counted & ~after)
+            effects = _state_effects(target, after, otherwise)
         else:
-            effects = _reading_effects(target, surprises[0], counted & after, counted & ~after)
+            push = _unforeseen(target, surprises[0]) if edge.push is None else edge.push
+            effects = _reading_effects(target, push, after, otherwise)
         sentences += [(clarity, cause, effect) for clarity, effect in effects]
     if not sentences:
         return f"{source.process} and {target.process} move together"
@@ -51,6 +53,9 @@ def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
     view = term.view
     if isinstance(signal, StateSignal):
         entered = signal.path != np.roll(signal.path, 1)
+        if view == JOLT:
+            yield f"{signal.process} changes state", entered
+            return
         for state, meaning in enumerate(_meanings(signal)):
             there = signal.path == state
             yield f"{signal.process} goes to {meaning}", there & entered if view == CHANGE else there
@@ -87,18 +92,37 @@ def _state_effects(signal: StateSignal, after: Flags, otherwise: Flags) -> Itera
         yield clarity, f"{signal.process} goes to {meaning} in {rates}"
 
 
+def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) -> Term:
+    """For a level that throws a switch, the threshold that best tells when the switch moves."""
+    if not (isinstance(source, SmoothSignal) and isinstance(target, StateSignal)):
+        return term
+    if term.view == CHANGE:
+        return term
+    states, path = target.fit.hmm.states, target.path.astype(np.intp)
+    cells = (np.roll(source.bands, term.delay) * states + np.roll(path, 1)) * states + path
+    counts = np.bincount(cells[counted], minlength=(THRESHOLDS + 1) * states**2)
+    below = np.cumsum(counts.reshape(-1, states, states), axis=0)
+    sides = np.array([below[:-1], below[-1] - below[:-1]])
+    fits = xlogy(sides, sides / (sides.sum(axis=3, keepdims=True) + 1e-9)).sum(axis=(0, 2, 3))
+    return term._replace(view=ABOVE, threshold=int(fits.argmax()))
+
+
+def _unforeseen(signal: SmoothSignal, surprises: Features) -> Floats:
+    """Each step's move less its forecast, which surprises give only in standard deviations."""
+    moves = np.diff(signal.filled, prepend=signal.filled[0])
+    scaled: Floats = surprises * (surprises @ moves / (surprises @ surprises + 1e-12))
+    return scaled
+
+
 def _reading_effects(
-    signal: SmoothSignal, surprises: Floats | Features, after: Flags, otherwise: Flags
+    signal: SmoothSignal, push: Floats, after: Flags, otherwise: Flags
 ) -> Iterator[tuple[float, str]]:
-    """How far the reading moves in a step, beyond what its own past would have it do."""
+    """How far the reading moves in a step, beyond what it would do anyway."""
     if not after.any() or not otherwise.any():
         return
-    moves, counted = np.diff(signal.filled, prepend=signal.filled[0]), after | otherwise
-    # A surprise is a move less its forecast, so this slope turns surprises back into moves.
-    size = surprises[counted] @ moves[counted] / (surprises[counted] @ surprises[counted] + 1e-12)
-    shift = surprises[after].mean() - surprises[otherwise].mean()
+    shift = push[after].mean() - push[otherwise].mean()
     level = float(signal.filled.mean()) if signal.unit == 1 else 0.0
-    by = signal.sensor.number(level + size * shift * signal.unit) - signal.sensor.number(level)
+    by = signal.sensor.number(level + shift * signal.unit) - signal.sensor.number(level)
     amount = np.format_float_positional(abs(by), 2, fractional=False, trim="-")
     yield (
         abs(shift) * min(after.sum(), otherwise.sum()) ** 0.5,

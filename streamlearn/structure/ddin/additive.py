@@ -47,11 +47,12 @@ class AdditiveFamily:
     scope: Scope = Scope()
     fits: Fits = field(default_factory=Fits)
 
-    def fit(self, parents: Parents) -> Fit:
+    def fit(self, parents: Parents, bar: float = -np.inf) -> Fit:
+        """A fit that falls far short of the log-likelihood `bar` is left rough."""
         known = self.fits.by_parents
         if parents not in known:
             guess, tolerance = self._guess(parents), self.penalty.tolerance
-            known[parents] = self.response.fit(self.features(parents), guess, tolerance)
+            known[parents] = self.response.fit(self.features(parents), guess, tolerance, bar)
         return known[parents]
 
     def settle_on(self, parents: Parents) -> None:
@@ -86,8 +87,10 @@ class AdditiveFamily:
             return self.penalty.background(width + fitted, term.delay)
         return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], term.part_time))
 
-    def score(self, parents: Parents) -> float:
-        return self.fit(parents).log_likelihood - sum(map(self.price, sorted(parents)))
+    def score(self, parents: Parents, bar: float = -np.inf) -> float:
+        """It is only rough if it is far below `bar`."""
+        price = sum(map(self.price, sorted(parents)))
+        return self.fit(parents, bar + price).log_likelihood - price
 
     def is_edge(self, term: Term) -> bool:
         """Whether it is another process, and not the clock, a driver or the child's own process."""

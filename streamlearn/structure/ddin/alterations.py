@@ -1,7 +1,6 @@
 """Terms that are near a given one: at another delay or threshold, or for part of the history."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,12 +9,19 @@ from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Term
 from streamlearn.structure.series import Features, whitened
 from streamlearn.structure.signals import THRESHOLDS, SmoothSignal
 
+_LEAST_STRAY = 3.0  # nats
+
 
 def shifted(term: Term) -> Iterator[Term]:
     for way in -1, 1:
         yield term._replace(delay=term.delay + way)
         if term.view == ABOVE:
             yield term._replace(threshold=term.threshold + way)
+        for parts in way, 3 * way:
+            if term.since and 0 < term.since + parts < term.until:
+                yield term._replace(since=term.since + parts)
+            if not term.current and term.since < term.until + parts < SEGMENTS:
+                yield term._replace(until=term.until + parts)
 
 
 def best_threshold(
@@ -35,21 +41,17 @@ def best_threshold(
 
 
 def respanned(family: AdditiveFamily, term: Term, residuals: Features) -> Iterator[Term]:
-    """The term as one that began or ended part-way, if its effect is not the same throughout."""
-    if term.part_time:
-        yield term._replace(since=0, until=SEGMENTS)
-        for way in -1, 1:
-            if term.since and 0 < term.since + way < term.until:
-                yield term._replace(since=term.since + way)
-            if not term.current and term.since < term.until + way < SEGMENTS:
-                yield term._replace(until=term.until + way)
+    """The term as one that began later or ended sooner, if its effect is not the same throughout."""
+    view = whitened(family.candidates.features([term]))
+    ends = np.arange(term.since, term.until + 1) * residuals.shape[1] // SEGMENTS
+    if len(ends) < 3:
         return
-    view, steps = whitened(family.candidates.features([term])), residuals.shape[1]
-    cuts = np.arange(SEGMENTS + 1) * steps // SEGMENTS
-    parts = [view[:, a:b] @ residuals[:, a:b].T for a, b in pairwise(cuts)]
-    before = np.cumsum(parts, axis=0)[:-1]
-    gains = (before**2).sum(axis=(1, 2)) * steps / (2 * cuts[1:-1] * (steps - cuts[1:-1]) + 1)
-    cut = 1 + int(gains.argmax())
+    scores = np.add.reduceat((view[:, None] * residuals)[..., : ends[-1]], ends[:-1], axis=2)
+    shares = np.cumsum(np.add.reduceat((view**2).sum(axis=0)[: ends[-1]], ends[:-1]))[:-1] / view.size
+    # A sum that strays far from zero before it comes back shows a change: a CUSUM test.
+    strays = (np.cumsum(scores, axis=2)[..., :-1] ** 2).sum(axis=(0, 1))
+    gains = strays / (2 * view.shape[1] * shares * (1 - shares) + 1)
+    cut = term.since + 1 + int(gains.argmax())
     surcharge = family.price(term._replace(since=cut)) - family.price(term)
-    if gains.max() > surcharge + before[0].size / 2:
+    if gains.max() > max(surcharge, _LEAST_STRAY) + scores[..., 0].size / 2:
         yield from (term._replace(since=cut), term._replace(until=cut))

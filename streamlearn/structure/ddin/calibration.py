@@ -19,8 +19,8 @@ from streamlearn.structure.work import Work
 PROBING_MOVES = 4
 _CONTROLS = 12  # sources that stand for all in a large plant
 _NEAR = 12  # steps
-_CLEAN = K("M0",1.4)  # Where the model is right, idle sources gain less than this many times chance.
-_CROWDED = K("M1",2.2)  # times as much again, at which crowding is complete
+_CLEAN = K("M0",2.0)  # Where the model is right, idle sources gain less than this many times chance.
+_CROWDED = K("M1",2.5)  # times as much again, at which crowding is complete
 _OWN_WEIGHT = 6  # of the whole plant's figure in a child's, in sources
 
 

@@ -13,6 +13,7 @@ from streamlearn.hmm.sensors import Floats
 
 _MOST_CURVATURES, _STEPS_A_CURVATURE = 6, 5
 _LONGEST_STEP = 5.0
+_OUT_OF_REACH = 6  # times what the next step promises
 
 
 def maximise(
@@ -20,8 +21,9 @@ def maximise(
     curvature: Callable[[Floats], Floats],
     at: Floats,
     tolerance: float,
+    bar: float,
 ) -> tuple[float, Floats]:
-    """The maximum, to within about `tolerance`, and where it is."""
+    """The maximum, to within about `tolerance`, and where it is. It gives up far below `bar`."""
     value, slope = objective(at)
     for _ in range(_MOST_CURVATURES):
         root, _ = dpotrf(curvature(at))
@@ -29,7 +31,7 @@ def maximise(
         while len(moves) < _STEPS_A_CURVATURE:
             step = _direction(root, moves, slope)
             promised = float(step @ slope) / 2
-            if not promised > tolerance:
+            if not promised > max(tolerance, (bar - value) / _OUT_OF_REACH):
                 return value + (promised if promised > 0 else 0), at
             step *= min(1, _LONGEST_STEP / np.abs(step).max())
             for _ in range(8):

@@ -15,14 +15,15 @@ from numpy.typing import ArrayLike
 
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, LATELY, LEVEL
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL
 from streamlearn.structure.knobs import K
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
+_FEW_SAMPLES = 30
 _NEAR = 10  # steps; each delay past this is less likely than the one before
-_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 5.0, 5.0
+_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 6.5, 5.0
 
-VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
+VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, JOLT: 3.0, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Penalty:
 
     per_feature: float
     sources: int
+    samples: float
     inflation: float = 1.0
     """How many times more than by chance this child's non-parents would gain."""
     crowding: float = 0.0
@@ -40,7 +42,7 @@ class Penalty:
     @classmethod
     def of(cls, settings: Ddin, samples: float, freedom: int, sources: int) -> Self:
         bic = math.log(samples + 1) / (settings.bic_constant or _BIC_CONSTANT)
-        return cls(freedom * (1.0 if settings.score == "aic" else bic), sources)
+        return cls(freedom * (1.0 if settings.score == "aic" else bic), sources, samples)
 
     @property
     def tolerance(self) -> float:
@@ -55,7 +57,8 @@ class Penalty:
     ) -> Floats:
         choices = self.sources * _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
         nats = np.multiply(self.per_feature, width) + np.log(choices) + _CHOICE_NATS
-        nats = nats + view_nats
+        # With few samples, chance gains have a longer tail than chi-squared says.
+        nats = (nats + view_nats) * (1 + _FEW_SAMPLES / (self.samples + 1))
         nats = np.maximum(nats * self.inflation, self.least_gain)
         nats = nats * (1 + part_time * self.crowding) + part_time * _PART_TIME_NATS * self.inflation
         # In a plant that runs in cycles, anything is a clock for what comes much later.

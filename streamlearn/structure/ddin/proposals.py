@@ -14,7 +14,7 @@ import numpy as np
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.alterations import best_threshold, respanned, shifted
 from streamlearn.structure.ddin.penalty import VIEW_NATS
-from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
 
 Promise = dict[Term, float]
@@ -24,26 +24,31 @@ _PROPOSED = 3
 # A score test is only an estimate, so a term needs only part of its price to be fitted.
 _PROMISING, _CLOSE_RIVAL = 0.7, 0.6
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
-_RECENT = SEGMENTS * 3 // 4
+_RECENT = SEGMENTS * 3 // 4, SEGMENTS * 7 // 8
 
 
 class Proposer:
     def __init__(self, family: AdditiveFamily, thorough: bool = False) -> None:
         """A `thorough` search also doubts the terms that it has, and looks for recent changes."""
         self._family, self._thorough = family, thorough
-        self.score, self.allows = family.score, family.allows
+        self.allows = family.allows
+        self._bar = -np.inf
         self._leftovers: dict[Parents, Leftover] = {}
+
+    def score(self, parents: Parents) -> float:
+        return self._family.score(parents, self._bar)
 
     def orders(self, term: Term) -> bool:
         return False  # Every term is delayed.
 
     def proposals(self, parents: Parents) -> Iterator[Parents]:
         self._family.settle_on(parents)
+        self._bar = self._family.score(parents)
         explores = self._family.settings.tabu_length or self._family.settings.restarts
         for moves in self._rounds(parents):
             allowed = [move for move in moves if move != parents and self.allows(move)]
             yield from allowed
-            if not explores and any(self.score(move) > self.score(parents) + 0.1 for move in allowed):
+            if not explores and any(self.score(move) > self._bar + 0.1 for move in allowed):
                 return
 
     def leftover(self, parents: Parents, screen: Screen | None = None) -> Leftover:
@@ -107,13 +112,16 @@ class Proposer:
 
     def _repeats(self, parents: Parents) -> Promise:
         """The child's own distant past: a cycle of its own, or a moving average, is no edge."""
-        screen, left = self.screen, self.leftover(parents)
+        screen, left, promise = self.screen, self.leftover(parents), {}
         gains = screen.gains(left)
-        gains[:, :_OWN_LEAST_DELAY] = gains[[term.view == ABOVE for term in screen.terms]] = 0
-        view, column = np.unravel_index(gains.argmax(), gains.shape)
-        delay = screen.sharpened(left.residuals, 0, int(view), screen.delays[column])
-        term = screen.terms[view]._replace(delay=delay)
-        return {term: float(gains.max()) / self._family.price(term)}
+        gains[:, :_OWN_LEAST_DELAY] = 0
+        for view, term in enumerate(screen.terms):
+            delay = int(screen.delays[gains[view].argmax()])
+            share = gains[view].max() / self._family.price(term._replace(delay=delay))
+            if term.view in (LEVEL, CHANGE) and share > _PROMISING:
+                delay = screen.sharpened(left.residuals, 0, view, delay)
+                promise[term._replace(delay=delay)] = float(share)
+        return promise
 
     def _shifts(self, parents: Parents) -> Iterator[Parents]:
         family = self._family
@@ -136,12 +144,15 @@ class Proposer:
             for altered in respanned(self._family, term, residuals):
                 if altered not in parents:
                     yield parents - {term} | {altered}
-        for term, promise in self.screened(parents, _RECENT).items():
-            if promise >= _PROMISING:
-                yield parents | {term}
-                for old in sorted(parents):
-                    if old.kind == term.kind and old.delay != term.delay and not old.part_time:
-                        yield parents - {old} | {old._replace(until=_RECENT), term}
+            if term.part_time and term._replace(since=0, until=SEGMENTS) not in parents:
+                yield parents - {term} | {term._replace(since=0, until=SEGMENTS)}
+        for since in _RECENT:
+            for term, promise in self.screened(parents, since).items():
+                if promise >= _PROMISING:
+                    yield parents | {term}
+                    for old in sorted(parents):
+                        if old.kind == term.kind and old.current and old.since < since:
+                            yield parents - {old} | {old._replace(until=since), term}
 
     def _rivals(self, parents: Parents, additions: Promise) -> Iterator[Parents]:
         """Other terms in each one's place, since a proxy that came first can keep a cause out."""

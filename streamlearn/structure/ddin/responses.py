@@ -1,5 +1,6 @@
 """What a child's model must offer to the additive family, and the result of fitting one."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -38,8 +39,8 @@ class Response(Protocol):
     @property
     def signal(self) -> Signal: ...
 
-    def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
-        """To within `tolerance` nats of the best."""
+    def fit(self, features: Features, guess: Fit | None, tolerance: float, bar: float = -math.inf) -> Fit:
+        """To within `tolerance` nats of the best, or until it is plain that `bar` is out of reach."""
 
     def glance(self, features: Features, guess: Fit) -> float:
         """A quick lower bound on the best log-likelihood."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
-LEVEL, CHANGE, LATELY, BEND, ABOVE = "level", "change", "lately", "bend", "above"
+LEVEL, CHANGE, JOLT = "level", "change", "jolt"
+LATELY, BEND, ABOVE = "lately", "bend", "above"
 
-SEGMENTS = 8
+SEGMENTS = 32
 """The history is cut into this many equal parts, so that a term can hold for only some of them."""
 
 

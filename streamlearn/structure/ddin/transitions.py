@@ -42,13 +42,14 @@ class Transitions:
         self._pairs = np.triu_indices(self.outputs, 1)
         self._drawn = _draw(self._states, signal.starts)
 
-    def fit(self, features: Features, guess: Fit | None, tolerance: float) -> Fit:
+    def fit(self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf) -> Fit:
         guess = guess or self._first_guess(len(features))
         value, at = maximise(
             partial(self._objective, features),
             partial(self._curvature, features),
             _flat(guess.base, guess.weights),
             tolerance,
+            bar,
         )
         return Fit(value, *self._unflat(at))
 
@@ -73,7 +74,7 @@ class Transitions:
             return self
         process = self.signal.fit
         stay, enter, _ = process.hmm.likelihoods(process.data.only(process.modelled))
-        pull = np.ascontiguousarray(np.exp(_shift(features, fit.weights)).T, np.float64)
+        pull = np.exp(_shift(features, fit.weights)).astype(np.float64).T
         odds = np.ascontiguousarray(_odds(fit.base), np.float64)
         found = inference.smooth(process.hmm.shares, odds, stay, enter, self.signal.starts, pull)
         return Transitions(replace(self.signal, posterior=found))
