@@ -13,7 +13,7 @@ from streamlearn.hmm.model import Fitted, bic, improve, start
 from streamlearn.hmm.sensors import Floats
 
 LEAST_STEPS = 4
-_FAR = 5.0  # standard deviations
+_FAR, _DISTINCT = 5.0, 8.0  # in standard deviations: of an odd reading, and of a rare state
 _UNUSUAL = 0.02  # a level's share of a state's readings
 
 
@@ -51,7 +51,7 @@ def with_rare_state(fitted: Fitted, data: Observations) -> Fitted | None:
     at[-1, members] = 1.0
     grown = model, found = improve(start(data, at), data, passes=2)
     path, new = reality.likeliest(found.smoothed), model.states - 1
-    distinct = reality.separations(model, data)[-1, :-1].min() > _FAR
+    distinct = reality.separations(model, data)[-1, :-1].min() > _DISTINCT
     # The tail of a flood or of a surge is far out too, but is reached by degrees.
     sudden = all(reality.jumps(model, path, data, old, new) for old in range(new))
     return grown if distinct and sudden and bic(grown, data) > bic(fitted, data) else None
