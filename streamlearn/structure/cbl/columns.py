@@ -32,8 +32,10 @@ def to_variable(name: str, column: "pd.Series[float]", kind: SensorKind) -> Vari
     """Measurements become quantile bins. An identifier gets no states: nothing in it repeats."""
     is_ordered = False
     if column.dtype.kind in "iuf":
-        numbers = column.to_numpy(float, na_value=np.nan)
-        codes, values = pd.factorize(np.where(np.isinf(numbers), np.nan, numbers), sort=True)
+        numbers = column.to_numpy()
+        if numbers.dtype.kind == "f":
+            numbers = np.where(np.isinf(numbers), np.nan, numbers.astype(float))
+        codes, values = pd.factorize(numbers, sort=True)
         labels = [f"{value:.15g}" for value in values.tolist()]
         numbers_the_rows = len(values) == len(column) and (np.diff(values) == 1).all()
         is_ordered = kind != "category" and not numbers_the_rows
