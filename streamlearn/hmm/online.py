@@ -69,8 +69,12 @@ class OnlineHMM(base.Estimator):
         self._em: OnlineEm | None = None
         self._trend: Trend | None = None
         self._labels: list[str] = []
-        self._described: tuple[int, list[State]] = -1, []
+        self._described: list[State] = []
         self._after_gap = True
+
+    @property
+    def _supervised(self) -> bool:
+        return False
 
     def learn_one(self, x: Step) -> None:
         """Learn one step: a value for each sensor that has one."""
@@ -96,15 +100,14 @@ class OnlineHMM(base.Estimator):
         """Empty until the first fit."""
         if self._trend:
             return self._trend.states
-        # Words about a state change slowly, and are costly to find at every step.
-        if self._em and self._described[0] != (block := self._recent.steps // BLOCK):
-            self._described = block, describe(self._em.hmm, self._em.sensors, self._labels)
-        return self._described[1]
+        if self._em and not self._described:
+            self._described = describe(self._em.settled, self._em.sensors, self._labels)
+        return self._described
 
     @property
     def current(self) -> tuple[State, float] | None:
         """The state at the latest step and its probability, if that step had a reading."""
-        if not self._em or np.isnan(self._recent.latest).all():
+        if not self._em or self._recent.silent:
             return None
         if self._trend:
             return self._trend.state(self._trend.index), self._trend.probability
@@ -176,6 +179,9 @@ class OnlineHMM(base.Estimator):
             recent.raw, recent.starts, first, recent.steps, refits.listens_from
         )
         refits.misfit += misfit
+        if last % BLOCK == 0:  # Words about a state change slowly, and are costly to find.
+            self._em.settle()
+            self._described = []
         if self._trend:
             self._trend.update(recent.values(self._trend.column, first, last))
         return last, news
@@ -186,7 +192,7 @@ class OnlineHMM(base.Estimator):
         window, starts = self._recent.window(step)
         fit = fit_process(window, starts, states=self.n_states)
         self._em = OnlineEm.after(fit, window, self.forgetting)
-        before, self._described = set(self._labels), (-1, [])
+        before, self._described = set(self._labels), []
         if fit.hmm.states == 1 and fit.smooth.any():
             self._labels = []
             self._trend = Trend.of(fit, window, self._trend, self.forgetting)

@@ -55,6 +55,8 @@ class OnlineEm:
             "statistics": np.tile(statistics, (hmm.states, 1)),
             "transition": hmm.transition.copy(),
             "emission": hmm.emission.copy(),
+            "settled_shares": hmm.shares.copy(),
+            "settled_emission": hmm.emission.copy(),
         }
         return cls(fit.sensors, arrays, forgetting)
 
@@ -95,6 +97,16 @@ class OnlineEm:
         found = inference.smooth(initial, self._transition, stay, enter, starts)
         stretch = sum(s.log_stretch(row) for s, row in zip(self.sensors, values, strict=True))
         return found.filtered[:, -1], found.log_likelihood + log_scale + stretch
+
+    def settle(self) -> None:
+        hmm = self.hmm
+        self._arrays |= {"settled_shares": hmm.shares, "settled_emission": hmm.emission.copy()}
+
+    @property
+    def settled(self) -> Hmm:
+        """The states as they were at the last call of `settle`, or else at the batch fit."""
+        shares, emission = self._arrays["settled_shares"], self._arrays["settled_emission"]
+        return Hmm(shares, self._transition, emission)
 
     @property
     def hmm(self) -> Hmm:

@@ -1,23 +1,24 @@
 """A process's latest steps, kept so that its model can be fitted afresh."""
 
+import math
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from streamlearn.config.inputs import SensorKind
+from streamlearn.errors import InputError
 from streamlearn.history import Column, Window
 from streamlearn.hmm.sensors import Floats
 from streamlearn.readings import Value
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 BLOCK = 32
 """Steps are added at most this many at a time."""
 CAPACITY = 64 * BLOCK
 _MOST_WORDS = 4_096
+_ALLOWED = "a sensor gives numbers, booleans or words"
 
 
 class Recent:
@@ -30,6 +31,7 @@ class Recent:
         self.sensors: dict[Hashable, int] = {}
         self._kinds: list[SensorKind] = []
         self._words: list[dict[str, int]] = []
+        self._strays: list[int] = []
 
     def row(self, x: Mapping[Hashable, Value | None]) -> list[float]:
         """One step's readings as a row of `raw`."""
@@ -38,11 +40,10 @@ class Recent:
                 self._index(name, "auto")
         row = [np.nan] * len(self.sensors)
         for name, value in x.items():
-            sensor = self.sensors[name]
-            if isinstance(value, str):
-                row[sensor] = self._code(sensor, value)
-            elif value is not None and not self._words[sensor] and abs(value) < np.inf:
-                row[sensor] = value
+            reading = value if isinstance(value, (float, str)) else _number(name, value)
+            if isinstance(reading, str) or math.isfinite(reading):
+                sensor = self.sensors[name]
+                row[sensor] = self._read(sensor, reading)
         return row
 
     def rows(self, window: Window) -> Floats:
@@ -51,11 +52,13 @@ class Recent:
         rows = np.full((len(window[0].values) if window else 0, len(self.sensors)), np.nan)
         for sensor, column in zip(sensors, window, strict=True):
             seen = np.isfinite(column.values)
+            values = column.values[seen]
             if column.words:
-                spoken = (column.words[int(value)] for value in column.values[seen])
-                rows[seen, sensor] = [self._code(sensor, word) for word in spoken]
-            elif not self._words[sensor]:
-                rows[seen, sensor] = column.values[seen]
+                rows[seen, sensor] = [self._read(sensor, column.words[int(v)]) for v in values]
+            elif self._words[sensor] or self._strays[sensor]:
+                rows[seen, sensor] = [self._read(sensor, value) for value in values]
+            else:
+                rows[seen, sensor] = values
         return rows
 
     def append(self, rows: Floats | list[list[float]], start: bool) -> None:
@@ -68,9 +71,9 @@ class Recent:
         self.steps += len(rows)
 
     @property
-    def latest(self) -> Floats:
-        latest: Floats = self.raw[(self.steps - 1) % CAPACITY]
-        return latest
+    def silent(self) -> bool:
+        """Whether the latest step had no reading."""
+        return all(map(math.isnan, self.raw[(self.steps - 1) % CAPACITY].tolist()))
 
     def values(self, sensor: int, first: int, last: int) -> list[float]:
         """One sensor's values from step `first` to `last`, within one block."""
@@ -97,6 +100,7 @@ class Recent:
             "raw": self.raw[: self.steps].copy(),
             "starts": np.flatnonzero(self.starts),
             "sensors": list(self.sensors),
+            "strays": list(self._strays),
             "kinds": list(self._kinds),
             "words": [list(words) for words in self._words],
         }
@@ -105,16 +109,24 @@ class Recent:
         for name, kind in zip(saved["sensors"], saved["kinds"], strict=True):
             self._index(name, kind)
         self._words = [{word: code for code, word in enumerate(words)} for words in saved["words"]]
-        self.steps = saved["steps"]
+        self.steps, self._strays = saved["steps"], list(saved["strays"])
         self.raw[: self.steps], self.starts[saved["starts"]] = saved["raw"], True
 
-    def _code(self, sensor: int, word: str) -> int:
+    def _read(self, sensor: int, value: float | str) -> float:
+        """A word among numbers, or the reverse, is missing until a run of them shows a change."""
         words = self._words[sensor]
-        if not words:
-            self.raw[:, sensor] = np.nan  # Any numbers so far would be taken for words.
+        if isinstance(value, str) != bool(words):
+            self._strays[sensor] += 1
+            if self._strays[sensor] < BLOCK:
+                return np.nan
+            self.raw[:, sensor] = np.nan
+            words.clear()
+        self._strays[sensor] = 0
+        if not isinstance(value, str):
+            return value
         if len(words) < _MOST_WORDS:
-            words.setdefault(word, len(words))
-        return words.get(word, len(words) - 1)
+            words.setdefault(value, len(words))
+        return words.get(value, len(words) - 1)
 
     def _index(self, name: Hashable, kind: SensorKind) -> int:
         if name not in self.sensors:
@@ -122,18 +134,36 @@ class Recent:
             self.raw = np.column_stack([self.raw, np.full(CAPACITY, np.nan)])
             self._kinds.append(kind)
             self._words.append({})
+            self._strays.append(BLOCK)  # So that its first reading settles what it speaks in.
         return self.sensors[name]
 
 
-def window_of(frame: "pd.DataFrame") -> Window:
-    """A frame's columns. In one that holds words, anything else is missing."""
+def _number(name: Hashable, value: Any) -> float:
+    try:
+        return np.nan if value is None or value is pd.NA else float(value)
+    except OverflowError:
+        return np.nan
+    except (TypeError, ValueError):
+        raise InputError(f"{name!r} is a {type(value).__name__}; {_ALLOWED}") from None
+
+
+def window_of(frame: pd.DataFrame) -> Window:
+    """A frame's columns. In one of both words and numbers, the fewer are missing."""
+    if not frame.columns.is_unique:
+        raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
     columns = []
     for name in sorted(frame.columns, key=str):
         cells = frame[name]
-        worded = cells.dtype.kind == "O" and [isinstance(cell, str) for cell in cells]
-        if worded and any(worded):
-            codes, words = cells.where(np.array(worded)).factorize()
+        if cells.dtype.kind in "mMc":
+            raise InputError(f"{name!r} holds {cells.dtype}; {_ALLOWED}. Times go in the index.")
+        if cells.dtype.kind != "O":
+            columns.append(Column(name, cells.to_numpy(np.float64, na_value=np.nan)))
+            continue
+        worded = np.array([isinstance(cell, str) for cell in cells], np.bool_)
+        if 2 * worded.sum() > cells.count():
+            codes, words = cells.where(worded).factorize()
             columns.append(Column(name, np.where(codes < 0, np.nan, codes), tuple(words)))
         else:
-            columns.append(Column(name, cells.to_numpy(np.float64, na_value=np.nan)))
+            numbers = [np.nan if isinstance(cell, str) else _number(name, cell) for cell in cells]
+            columns.append(Column(name, np.array(numbers)))
     return tuple(columns)

@@ -24,13 +24,15 @@ class Refits:
         self._drifted |= self._detector.drift_detected
         if len(self._misfits) == 2 * CAPACITY // BLOCK:
             self._watch(self._misfits[CAPACITY // BLOCK :])
-        doubled = step <= CAPACITY and step.bit_count() == 1
-        return doubled or not self._last or (self._drifted and step >= self._last + self._patience)
+        overdue = self._drifted and step >= self._last + self._patience
+        return overdue or _doubled(step) or not self._last
 
     def done(self, step: int, fruitful: bool) -> None:
         """Refits that find the same states come ever more rarely."""
-        rested = step - self._last > 2 * self._patience
-        self._patience = BLOCK if fruitful and rested else min(2 * self._patience, CAPACITY // 2)
+        if fruitful and step - self._last > 2 * self._patience:
+            self._patience = BLOCK
+        elif not _doubled(step):
+            self._patience = min(2 * self._patience, CAPACITY // 2)
         self._last, self.listens_from = step, step + self._patience // BLOCK
         self._drifted, self.misfit = False, 0.0
         self._watch([])
@@ -49,3 +51,7 @@ class Refits:
         self._detector = drift.PageHinkley(min_instances=1, delta=0.25, threshold=2.0, mode="up")
         for misfit in [0.0] * 16 + misfits:  # A model that fits has none: the level to drift from.
             self._detector.update(misfit)
+
+
+def _doubled(step: int) -> bool:
+    return step <= CAPACITY and step.bit_count() == 1

@@ -12,11 +12,15 @@ MAX_STATES = 8
 # Rows of a length that 512 divides would all fall on the same cache lines.
 _SAMPLE_BLOCKS, _BLOCK_STEPS = 32, 97
 _POINTS_FOR_A_CUT = 1_000
+_WITNESSES = 3  # categorical sensors; with fewer, states that do not last cannot be told apart
+_DOUBT = 0.2
 
 
 def select(data: Observations, states: int | None = None) -> Fitted:
     """The best model of `data`, with the given number of states if there is one."""
-    sample = _sample(data)
+    sample, observed = _sample(data), _observed(data)
+    if not observed and len(data.numeric) >= _WITNESSES and not data.numeric.any():
+        return _latent_classes(data, states)
     if states:
         grown = single(sample)
         while grown[0].states < states:
@@ -26,11 +30,7 @@ def select(data: Observations, states: int | None = None) -> Fitted:
     model = _grow(sample, strictness=max(0.6, len(sample.starts) / data.present.sum()))
     settled = penalty(model.states, data) / len(data.starts) / 2
     best = improve((model, model.smooth(data)), data, passes=10, tolerance=settled)
-    observed = _observed(data)
-    # Hidden states behind switches are believed only if they read differently, and fit better.
-    if observed and not (
-        1 < _modes(best[0]) == model.states and bic(best, data) > bic(observed, data)
-    ):
+    if observed and not _hidden(best, observed, data):
         return observed
     while best[0].states < MAX_STATES and (larger := with_rare_state(best, data)):
         best = larger
@@ -43,11 +43,11 @@ def single(data: Observations) -> Fitted:
     return improve((model, model.smooth(data)), data, passes=1)  # Now without its outliers.
 
 
-def _sample(data: Observations) -> Observations:
+def _sample(data: Observations, blocks: int = _SAMPLE_BLOCKS) -> Observations:
     """Blocks from all over the window: enough to count the states by, and much quicker."""
     steps = np.flatnonzero(data.present)
-    if len(steps) > _SAMPLE_BLOCKS * _BLOCK_STEPS:
-        firsts = np.linspace(0, len(steps) - _BLOCK_STEPS, _SAMPLE_BLOCKS).astype(np.intp)
+    if len(steps) > blocks * _BLOCK_STEPS:
+        firsts = np.linspace(0, len(steps) - _BLOCK_STEPS, blocks).astype(np.intp)
         steps = steps[(firsts[:, None] + np.arange(_BLOCK_STEPS)).ravel()]
     # Silent steps are skipped, so that a slow sensor's readings count as neighbours.
     values = data.values.take(steps, axis=1)
@@ -86,6 +86,34 @@ def _split(fitted: Fitted, data: Observations, goal: float = -np.inf) -> Fitted:
     better = max(tried, key=lambda one: one[1].log_likelihood)
     better = improve(better, data, passes=3, tolerance=2e-2, white=True)
     return improve(better, data, passes=12, tolerance=1e-3, goal=goal)
+
+
+def _latent_classes(data: Observations, states: int | None) -> Fitted:
+    """Where several categories agree only loosely, that is proof of states, however brief."""
+    sample = _sample(data, 3 * _SAMPLE_BLOCKS)
+    # The whole window would show a faint state more plainly than the sample does.
+    strictness = max(0.4, len(sample.starts) / data.present.sum())
+    model, found = single(sample)
+    while model.states < (states or MAX_STATES):
+        grown, better = _split_softly(found.smoothed, sample)
+        cost = penalty(grown.states, sample) - penalty(model.states, sample)
+        if not states and better.log_likelihood - found.log_likelihood < strictness * cost:
+            break
+        model, found = grown, better
+    return improve((model, model.smooth(data)), data, passes=50, tolerance=1e-5)
+
+
+def _split_softly(at: Floats, data: Observations) -> Fitted:
+    """A clean cut would give some levels no chance in a state, and EM never recovers from that."""
+    points, tried = _points(data), []
+    for state, weights in enumerate(at):
+        _, centre, axis, threshold = _cut(points, weights)
+        upper = np.where(axis @ _centred(points, centre) > threshold, 1 - _DOUBT, _DOUBT)
+        labels = np.vstack([at, weights * upper])
+        labels[state] *= 1 - upper
+        tried.append(improve(start(data, labels), data, passes=8, tolerance=1e-4))
+    better = max(tried, key=lambda one: one[1].log_likelihood)
+    return improve(better, data, passes=30, tolerance=1e-4)
 
 
 def _points(data: Observations) -> Floats:
@@ -147,6 +175,10 @@ def _observed(data: Observations) -> Fitted | None:
     return model, model.smooth(data)
 
 
-def _modes(model: Hmm) -> int:
-    """How many different patterns are some state's most likely one."""
-    return len(np.unique(model.emission.argmax(axis=2), axis=0))
+def _hidden(fitted: Fitted, observed: Fitted, data: Observations) -> bool:
+    """Hidden states behind switches are believed only if they read differently, and fit better."""
+    model = fitted[0]
+    patterns = len(np.unique(model.emission.argmax(axis=2), axis=0))
+    # A lone sensor's rare value, such as "fault", is never put down to noise to save a state.
+    merges = len(data.table) == 1 and model.states < observed[0].states
+    return 1 < patterns == model.states and not merges and bic(fitted, data) > bic(observed, data)
