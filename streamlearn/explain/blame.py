@@ -11,23 +11,27 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polysub
 from scipy.signal import lfilter
 from scipy.special import expit, softmax
 
 from streamlearn.explain.situation import Situation
-from streamlearn.explain.traces import Change, Trace
+from streamlearn.explain.traces import Change, StateTrace, Trace
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Values
 from streamlearn.structure.ddin.distribution.smooth import SmoothValue
 from streamlearn.structure.ddin.distribution.states import HiddenState, ShiftedTransition
 from streamlearn.structure.ddin.distribution.views import Shift, View
 
-_UPSET_RATE = 0.002
+_UPSET_RATE = 0.004
 """The chance in a step that something outside the model forces a move."""
 _TIMING = np.array([1, 0.3, 0.1])
 """How a move's chance counts at its own step and the next ones, since states are read inexactly."""
 _SHOCK = 4.5  # standard deviations, at which a surprise is as likely an upset as not
-_LEAST_OWN_SHARE = 0.03
+_ALIKE_AGES = 0.5  # of the age, either way
+_MODEL_WORTH = 0.2  # in moves seen
+_DOUBT, _DOUBT_STEPS = 0.03, 20
+"""The least share of a change just before, and the age at which that is halved."""
 _MOST_SUSPECTS = 8
 _OWN_MEMORY_STEPS = 256
 
@@ -36,8 +40,11 @@ class Suspect(NamedTuple):
     trace: Trace
     change: Change
     delay: int
-    effect: Floats
-    """(steps, outputs): what it added to the child's shift, up to the last step asked about."""
+    effects: tuple[Floats, Floats]
+    """(steps, outputs): what it added to the child's shift, and would have as the last change.
+
+    It is blamed for the lesser. By the first alone, a start would answer for the stop after it.
+    """
 
 
 class Blame(NamedTuple):
@@ -71,27 +78,55 @@ class Child:
         before, after = self._trace.values[[change.start, change.end]]
         logits = self._variable.transition.base[before] + self._shifts[change.end :][: len(_TIMING)]
 
-        def chance(logits: Floats) -> float:
-            return float(_TIMING[: len(logits)] @ softmax(logits, axis=1)[:, after]) + _UPSET_RATE
+        def chance(shift: Floats) -> float:
+            chances = softmax(logits + shift[-len(logits) :], axis=1)[:, after]
+            return float(np.max(_TIMING[: len(logits)] * chances)) + _UPSET_RATE
 
-        suspects, actual = list(self._suspects(change, len(logits) - 1)), chance(logits)
+        suspects, foreseen = list(self._suspects(change, len(logits) - 1)), chance(0 * logits)
+        borne_out = [self._borne_out(change, suspect, foreseen) for suspect in suspects]
         nats = [
-            max(math.log(actual / chance(logits - s.effect[-len(logits) :])), 0) for s in suspects
+            max(math.log(actual / max(chance(-effect) for effect in suspect.effects)), 0)
+            for suspect, actual in zip(suspects, borne_out, strict=True)
         ]
-        return _shared(suspects, nats, math.exp(-sum(nats)), _UPSET_RATE / actual)
+        actual = borne_out[int(np.argmax(nats))] if any(nats) else foreseen
+        return _shared(change, suspects, nats, math.exp(-sum(nats)), _UPSET_RATE / actual)
+
+    def _borne_out(self, change: Change, suspect: Suspect, chance: float) -> float:
+        """The model's chance of a move, unless it has been rarer this long after such a change.
+
+        A model that knows only the parent's state takes an old change to be as potent as a new one.
+        """
+        parent, values = suspect.trace, self._trace.values
+        if not isinstance(parent, StateTrace):
+            return chance
+        onsets, arrived = parent.changes[:, 1], change.end - suspect.delay
+        onsets = onsets[parent.values[onsets] == parent.values[suspect.change.end]]
+        age = arrived - suspect.change.end
+        ages = age + np.unique(
+            np.linspace(-age * _ALIKE_AGES, age * _ALIKE_AGES, 64).astype(np.intp)
+        )
+        steps = np.add.outer(onsets, ages).ravel()
+        steps = steps[(steps > 0) & (steps < len(values) - suspect.delay) & (steps != arrived)]
+        steps = steps[parent.values[steps] == parent.values[arrived]] + suspect.delay
+        steps = steps[values[steps - 1] == values[change.start]]
+        moves = np.count_nonzero(values[steps] == values[change.end])
+        rate = (moves + _MODEL_WORTH) / (len(steps) + _MODEL_WORTH / chance)
+        return min(chance, float(rate) + _UPSET_RATE)
 
     def _of_drift(self, change: Change) -> Blame:
-        start, end = change
-        size = self._trace.values[end] - self._trace.values[start]
-        suspects, parts = list(self._suspects(change, 0)), []
-        for suspect in suspects:
-            moved = np.append(np.zeros(end - start), self._followed(suspect.effect[:, 0]))
-            parts.append(float(np.clip((moved[-1] - moved[start - end - 1]) / size, 0, 1)))
-        surprises = np.sign(size) * self._surprises[start + 1 : end + 1]
+        size = self._trace.values[change.end] - self._trace.values[change.start]
+        suspects = list(self._suspects(change, 0))
+        parts = [
+            max(min(self._moved(effect[:, 0], change) / size for effect in suspect.effects), 0)
+            for suspect in suspects
+        ]
+        surprises = np.sign(size) * self._surprises[change.onset : change.end + 1]
         spans = [span for span in (1, 2, 4, 8, 16) if span <= len(surprises)]
         shock = max(np.convolve(surprises, np.ones(n), "valid").max() / n**0.5 for n in spans)
         upset = float(expit(2 * (shock - _SHOCK)))
-        return _shared(suspects, parts, max(1 - sum(parts), _LEAST_OWN_SHARE), upset)
+        # The rest is squared, since a model fitted to noisy readings understates every push.
+        own = max(max(1 - sum(parts), 0) ** 2, _DOUBT, upset / 2)
+        return _shared(change, suspects, parts, own, upset)
 
     def _suspects(self, change: Change, beyond: int) -> Iterator[Suspect]:
         """The parents' changes that reach the child in time, from the last before its own began."""
@@ -106,9 +141,13 @@ class Child:
             for row in parent.changes[max(first - 1, end - _MOST_SUSPECTS, 0) : end].tolist():
                 if (earlier := Change(*row)).start >= began:
                     actual = parent.values[earlier.start : last + 1]
-                    effect = self._push(source, actual, parent.without(earlier, last))
+                    kept = actual[np.minimum(np.arange(len(actual)), earlier.end - earlier.start)]
+                    effects = (
+                        self._push(source, actual, parent.without(earlier, last)),
+                        self._push(source, kept, np.full_like(kept, kept[0])),
+                    )
                     reached = max(min(earlier.end, change.end - min(delays)), earlier.onset)
-                    yield Suspect(parent, earlier._replace(end=reached), min(delays), effect)
+                    yield Suspect(parent, earlier._replace(end=reached), min(delays), effects)
 
     def _push(self, source: Hashable, values: Values, instead_of: Values | None = None) -> Floats:
         """(steps, outputs): the shift that a source's values give, less that of others."""
@@ -149,15 +188,20 @@ class Child:
         recursion[1] -= base[1]
         return recursion
 
-    def _followed(self, push: Floats) -> Floats:
-        """How far a push moves a drift. One that is read seldom feels it only at its readings."""
-        pace, pulse = self._trace.pace, np.eye(1, _OWN_MEMORY_STEPS)[0]
+    def _moved(self, push: Floats, change: Change) -> float:
+        """How far a push that ends with the change moved a drift, which feels it at its readings."""
+        first = change.end + 1 - len(push)
+        steps = np.flatnonzero(self._trace.present[first : change.end + 1])
+        path = np.append(0, lfilter([1], self._whole_recursion, push[steps]) if steps.size else [])
+        return float(path[-1] - path[np.searchsorted(steps, change.start - first, "right")])
+
+    @cached_property
+    def _whole_recursion(self) -> Floats:
+        """With its longer memory, which is in steps, put into readings."""
+        pulse, gap = np.eye(1, _OWN_MEMORY_STEPS)[0], 1 / self._trace.present.mean()
+        readings = np.ceil(np.arange(len(pulse)) / round(gap)).astype(np.intp)
         memory = self._push(self._trace.name, pulse, 0 * pulse)[:, 0]
-        recursion = -np.add.reduceat(
-            np.append(np.zeros(pace - 1), memory), range(0, len(memory), pace)
-        )
-        recursion[: len(self._recursion)] += self._recursion[: len(recursion)]
-        return np.repeat(lfilter([1], recursion, push[::-pace][::-1]), pace)
+        return np.asarray(polysub(self._recursion, np.bincount(readings, memory)))
 
     @cached_property
     def _surprises(self) -> Floats:
@@ -172,10 +216,13 @@ class Child:
         return surprises
 
 
-def _shared(suspects: list[Suspect], weights: list[float], own: float, upset: float) -> Blame:
-    shares = [
-        ((1 - own) * weight / sum(weights), suspect)
-        for suspect, weight in zip(suspects, weights, strict=True)
-        if weight > 0
-    ]
+def _shared(
+    change: Change, suspects: list[Suspect], weights: list[float], own: float, upset: float
+) -> Blame:
+    """The model may be wrong, so a change that came just before is never wholly cleared."""
+    shares = []
+    for suspect, weight in zip(suspects, weights, strict=True):
+        age = max(change.start - suspect.delay - suspect.change.end, 0)
+        share = (1 - own) * weight / (sum(weights) or 1)
+        shares.append((max(share, _DOUBT / (1 + (age / _DOUBT_STEPS) ** 2)), suspect))
     return Blame(shares, own, upset)

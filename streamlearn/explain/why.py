@@ -17,9 +17,11 @@ from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import Change, SmoothTrace, Trace
 
 _MOST_CHANGES_EXAMINED = 60
-_NEGLIGIBLE = 0.003
-_UPSET_WEIGHT = 10.0
+_NEGLIGIBLE = 0.001
+_UPSET_WEIGHT = 30
 """How much more a beginning counts if it was against the model, and not in its usual run."""
+_CYCLE_WEIGHT = 0.3
+"""How much less it counts if it is only the last turn of a loop."""
 
 
 class _Leg(NamedTuple):
@@ -51,7 +53,7 @@ def why(situation: Situation, process: str, step: int) -> Why:
     causes = [
         _cause(situation, max(by_process[name], key=lambda o: o.weight).path, share)
         for name in sorted(weights, key=lambda name: -weights[name])
-        if (share := weights[name] / sum(weights.values())) >= _NEGLIGIBLE / 3
+        if (share := weights[name] / sum(weights.values())) >= _NEGLIGIBLE
     ]
     change = causes[0].path[-1]
     summary = f"At {written(change.time)}, {change.summary}. {causes[0].summary}"
@@ -88,8 +90,8 @@ def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
         blame = blame_for(path[0].trace, path[0].change)
         own, shares = blame.own, blame.shares
         if processes[0] in processes[1:]:
-            own, shares = 1.0, []
-        yield _Origin(weight * (own + _UPSET_WEIGHT * blame.upset * own), path)
+            own, shares = _CYCLE_WEIGHT, []
+        yield _Origin(weight * own * (1 + _UPSET_WEIGHT * blame.upset), path)
         for share, (parent, change, delay, _) in shares:
             twin = parent.process == processes[0] and any(parent is leg.trace for leg in path)
             if weight * share >= _NEGLIGIBLE and not twin:
@@ -115,7 +117,7 @@ def _cause(situation: Situation, path: Path, probability: float) -> Cause:
     ]
     delays_s = [round(float(later - earlier), 6) for earlier, later in pairwise(times)]
     return Cause(
-        events[0].process, round(probability, 3), events, delays_s, _told(events, delays_s)
+        events[0].process, round(float(probability), 3), events, delays_s, _told(events, delays_s)
     )
 
 
@@ -125,4 +127,6 @@ def _told(events: list[Event], delays_s: list[float]) -> str:
     when = f"{spoken(sum(delays_s))} earlier" if sum(delays_s) else "in the same step"
     between = ", then ".join(event.process for event in events[1:-1])
     way = f", and that passed through {between}" if between else ""
+    if events[0].process == events[-1].process:
+        return f"It is part of a cycle: {when}, {events[0].summary}{way}."
     return f"It began {when}, when {events[0].summary}{way}."

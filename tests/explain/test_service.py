@@ -21,7 +21,7 @@ def messages(first, end):
     """The valve follows the pump by three steps until it sticks. The fan falls silent."""
     steps, noise = np.arange(STEPS), np.random.default_rng(1).normal(0, 0.3, (3, STEPS))
     valve = np.roll(PUMP, 3) * (steps < CUT)
-    loads = noise + [14 * PUMP, 5 * valve, 3 * (np.cumsum(noise[0] > 0.5) % 2)]
+    loads = np.add(noise, [14 * PUMP, 5 * valve, 3 * (np.cumsum(noise[0] > 0.5) % 2)])
     return [
         (f"plant/{name}", json.dumps({"time": START + 60 * step, "load": load[step]}).encode())
         for step in range(first, end)
