@@ -69,7 +69,8 @@ def learn_sequences(
     model = learn_structure(history, settings)
     if not model.processes:
         raise InputError("No process has enough readings to learn from. Pass more sequences.")
-    distribution = distribution_of(history, model.processes, model.network, model.graph.edges)
+    edges = model.graph.edges
+    distribution = distribution_of(history, model.processes, model.network, edges, timed=False)
     return SequenceModel(model.graph, distribution, settings, labels)
 
 
@@ -89,8 +90,8 @@ def _history(
     if not columns:
         raise InputError("The sequences have no column that `inputs` includes.")
     windows = {p: tuple(sorted(columns[p], key=lambda c: c.sensor)) for p in sorted(columns)}
-    step_s, rows = float(settings.step or 1), np.arange(len(starts))
-    times = step_s * (rows - np.maximum.accumulate(rows * starts)).astype(float)
+    step_s = float(settings.step or 1)
+    times = np.arange(len(starts), dtype=np.float64) * step_s
     readings = sum(int(np.count_nonzero(~np.isnan(c.values))) for w in columns.values() for c in w)
     return History(step_s, times, starts, windows, readings), labels
 

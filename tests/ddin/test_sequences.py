@@ -1,14 +1,17 @@
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from streamlearn.config.durations import Seconds
 from streamlearn.config.learning import Ddin, Knowledge, Link
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError, InputError
 from streamlearn.sequences import learn_sequences
-from tests.ddin.plants import chain, switch, works
+from tests.ddin.plants import chain, drift, switch, works
 
 FAMILIES = [Settings(), Settings(ddin=Ddin(family="tables", dirichlet_prior=0.5))]
 
@@ -56,6 +59,17 @@ def test_interleaved_rows_of_one_frame_are_the_same_as_a_list():
     assert learn_sequences(interleaved).graph == learn_sequences(frames).graph
 
 
+def test_a_sequence_may_begin_at_any_time_of_day():
+    rng, hours = np.random.default_rng(0), np.arange(24 * 40)
+    heat = drift(rng, np.sin(2 * np.pi * hours / 24), 0.5)
+    frame = pd.DataFrame({"heat": heat, "door": switch(rng, len(hours))})
+    model = learn_sequences(frame[:720], settings=Settings(step=Seconds(3_600)))
+    at_midnight, at_noon = (
+        model.log_likelihood(frame[["heat"]][at : at + 192]) for at in (720, 732)
+    )
+    assert at_noon == pytest.approx(at_midnight, abs=30)
+
+
 def test_the_number_of_states_can_be_fixed():
     frame = pd.DataFrame(works(0, 500))[["pump/current", "tank/level"]]
     model = learn_sequences(frame, settings=Settings(ddin=Ddin(family="tables", states=3)))
@@ -91,6 +105,12 @@ def test_words_and_missing_values_keep_their_meaning():
 def test_unusable_sequences_are_refused(sequences, message):
     with pytest.raises(InputError, match=message):
         learn_sequences(sequences)
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "ddin.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert capsys.readouterr().out.startswith("[('pump', 'valve', 1.0)]")
 
 
 def test_knowledge_of_an_unknown_process_is_refused():

@@ -32,20 +32,28 @@ Fits = Mapping[str, ProcessFit]
 
 
 def distribution_of(
-    history: History, fits: Fits, network: Network | TableNetwork | None, edges: Iterable[Edge] = ()
+    history: History,
+    fits: Fits,
+    network: Network | TableNetwork | None,
+    edges: Iterable[Edge] = (),
+    *,
+    timed: bool = True,
 ) -> Distribution:
     """All were learned from `history`. With no network, the processes are independent.
 
-    An additive network acts only along the graph's `edges`. Tables need none.
+    An additive network acts only along the graph's `edges`. Tables need none. Unless the history
+    is `timed`, its times are made up, and nothing follows the clock.
     """
     with threadpool_limits(1):
         if isinstance(network, TableNetwork):
             variables = list(_table_variables(network, fits))
         elif network:
-            children = completed(network.candidates, network.parents, edges)
+            children = completed(network.candidates, network.parents, edges, timed)
             variables = list(_additive_variables(network.candidates.signals, children, fits))
         elif signals := [s for p, fit in fits.items() for s in signals_of(p, fit, history.starts)]:
-            children = completed(Candidates(signals, [], 1), [frozenset()] * len(signals), ())
+            children = completed(
+                Candidates(signals, [], 1), [frozenset()] * len(signals), (), timed
+            )
             variables = list(_additive_variables(signals, children, fits))
         else:
             variables = []

@@ -41,14 +41,16 @@ class Completed:
 
 
 def completed(
-    candidates: Candidates, parents: Sequence[Parents], edges: Iterable[Edge]
+    candidates: Candidates, parents: Sequence[Parents], edges: Iterable[Edge], timed: bool
 ) -> list[Completed]:
     """For each signal. One process acts on another only along an edge of the graph."""
     links = {(signal.process, signal.process) for signal in candidates.signals}
     for edge in edges:
         links |= {(edge.source, edge.target)}
         links |= set() if edge.directed else {(edge.target, edge.source)}
-    families = [_Completion(candidates, child, terms, links) for child, terms in enumerate(parents)]
+    families = [
+        _Completion(candidates, child, terms, links, timed) for child, terms in enumerate(parents)
+    ]
     cached = {child: CachedFamily(family) for child, family in enumerate(families)}
     found = search(cached, dict.fromkeys(cached, frozenset()), Ddin())
     return [family.completed(found[child]) for child, family in enumerate(families)]
@@ -58,7 +60,12 @@ class _Completion:
     """A family whose parents are the terms that are added to those it keeps."""
 
     def __init__(
-        self, candidates: Candidates, child: int, learned: Parents, links: set[tuple[str, str]]
+        self,
+        candidates: Candidates,
+        child: int,
+        learned: Parents,
+        links: set[tuple[str, str]],
+        timed: bool,
     ) -> None:
         signals, signal = candidates.signals, candidates.signals[child]
         self._candidates = candidates
@@ -72,7 +79,7 @@ class _Completion:
         def foreseeable(term: Term) -> bool:
             source = candidates.sources[term.source]
             if isinstance(source, Background):
-                return source.only is None
+                return timed and source.only is None
             return term.source in linked and term.delay > 0
 
         self._kept = frozenset(filter(foreseeable, learned))
