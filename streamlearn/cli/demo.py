@@ -38,11 +38,12 @@ def demo(
 
     logging.getLogger("streamlearn").setLevel(logging.WARNING)
     view = _View(load_plant(plant))
-    with running_demo(plant, seed, seconds) as (settings, cast):
+    with running_demo(plant, seed, seconds) as (settings, web_view, cast):
         topics = Topics(settings.prefix)
         terminal.out.print(
             f"The plant {plain(view.plant.name)} is streaming through {settings.broker}.\n"
             "The service is told nothing about it. Ctrl-C stops.\n"
+            f"See it live at http://{web_view}/\n"
         )
         with Live(console=terminal.out, get_renderable=view.render, refresh_per_second=2):
             for messages in listen(settings.broker, [topics.graph, topics.states], stopping):

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from multiprocessing.connection import Connection
+from typing import NamedTuple
 
 from streamlearn.config.loading import load_settings
+from streamlearn.config.network import Address
 from streamlearn.config.settings import Settings
 from streamlearn.errors import MissingExtraError
 from streamlearn.mqtt.embedded import run_embedded_broker
@@ -20,16 +22,22 @@ _ROOT = "plant"
 _MESSAGES_PER_S = 900  # Leaves the broker room for what the service publishes.
 
 
+class Demo(NamedTuple):
+    settings: Settings
+    web_view: Address
+    cast: list[Child]
+    """The processes that must stay alive."""
+
+
 @contextmanager
-def running_demo(plant: str, seed: int, seconds: float) -> Iterator[tuple[Settings, list[Child]]]:
-    """Yields the service's settings, and the processes that must stay alive."""
+def running_demo(plant: str, seed: int, seconds: float) -> Iterator[Demo]:
     if not find_spec("amqtt"):
         raise MissingExtraError("The demo", "demo")
     with (
         tempfile.TemporaryDirectory(prefix="streamlearn-demo-") as state_dir,
         Child("broker", _broker) as broker,
     ):
-        flags = {"subscribe": f"{_ROOT}/#", "http": "off", "relearn_every": "3s"}
+        flags = {"subscribe": f"{_ROOT}/#", "relearn_every": "3s"}
         settings = load_settings(
             None, {"broker": broker.receive(), "state_dir": state_dir, **flags}
         )
@@ -37,7 +45,7 @@ def running_demo(plant: str, seed: int, seconds: float) -> Iterator[tuple[Settin
             Child("service", _service, settings) as service,
             Child("plant", _plant, settings, plant, seed, seconds) as stream,
         ):
-            yield settings, [broker, service, stream]
+            yield Demo(settings, service.receive(), [broker, service, stream])
 
 
 def _broker(pipe: Connection) -> None:
@@ -48,7 +56,7 @@ def _service(pipe: Connection, settings: Settings) -> None:
     from streamlearn.service.serving import serve
 
     logging.basicConfig(level=logging.ERROR)
-    serve(settings, stopping=lambda: False)
+    serve(settings, stopping=lambda: False, tell_address=pipe.send)
 
 
 def _plant(pipe: Connection, settings: Settings, name: str, seed: int, seconds: float) -> None:

@@ -19,8 +19,7 @@ def readings(plant_csv):
 
 
 def explore(page):
-    page.get_by_role("button", name="Edges", exact=True).click()
-    page.get_by_role("link", name=f"pump → {MARKUP}").click()
+    page.get_by_role("link", name=f"pump → {MARKUP}").last.click()
     expect(page.locator(".figures dd").first).to_have_text("3 min")
     expect(page.locator(".chart .band")).to_be_visible()
     page.get_by_role("link", name=MARKUP, exact=True).click()

@@ -85,7 +85,7 @@ def test_a_click_on_an_edge_shows_its_sentence_confidence_and_response(open_page
     chart = page.get_by_role("img", name="chance that tank is on")
     assert chart.locator(".line").get_attribute("d").count("L") == 13
     page.go_back()
-    expect(page.get_by_role("button", name="Timeline")).to_be_visible()
+    expect(page.get_by_role("heading", name="Timeline")).to_be_visible()
 
 
 def test_it_follows_states_edges_and_alerts_and_the_layout_holds_still(open_page, board, plant):

@@ -4,6 +4,7 @@ import { useEffect, useState } from "preact-hooks";
 
 const recorded = JSON.parse(document.getElementById("recorded").textContent);
 const recordedAnswers = new Map(recorded?.map(([asked, body]) => [JSON.stringify(asked), body]));
+const RETRY_S = 2;
 const PATIENCE_MS = 20_000;
 
 export const isLive = recorded === null;
@@ -40,8 +41,9 @@ function poll(path, everyS, onChange) {
       reply = text ? asReply(JSON.parse(text)) : { ...reply, lost: true };
       onChange(reply);
     }
+    const waitS = reply.answer && !reply.lost ? everyS : RETRY_S;
     // A hidden tab draws no frames, so it asks nothing until it is shown again.
-    timer = setTimeout(() => requestAnimationFrame(ask), everyS * 1000);
+    timer = setTimeout(() => requestAnimationFrame(ask), 1000 * waitS);
   }
 
   ask();

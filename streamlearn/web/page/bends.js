@@ -17,9 +17,9 @@ export function bends(edges, positions) {
     if (edges.length > MOST_EDGES) return choices[0];
     const [from, to] = [positions.get(source), positions.get(target)];
     const others = [...positions.values()].filter((card) => card !== from && card !== to);
-    const isClear = (bend) =>
-      curve(from, to, bend).every((point) => !others.some((card) => covers(card, point)));
-    return choices.find(isClear) ?? choices[0];
+    const isHidden = (point) => others.some((card) => covers(card, point));
+    const hidden = choices.map((bend) => curve(from, to, bend).filter(isHidden).length);
+    return choices[hidden.indexOf(Math.min(...hidden))];
   });
 }
 

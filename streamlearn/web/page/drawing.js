@@ -13,9 +13,9 @@ const LARGEST_FIT = 1.25;
 
 // The further out the view, the less is shown, and the more it is magnified to make up for that.
 const DETAILS = [
-  { name: "all", fromZoom: 0.68, magnify: 1 },
-  { name: "names", fromZoom: 0.27, magnify: 1.7 },
-  { name: "colours", fromZoom: 0, magnify: 3.5 },
+  { name: "all", fromZoom: 0.68, magnify: 1, mostLabels: Infinity },
+  { name: "names", fromZoom: 0.27, magnify: 1.7, mostLabels: 60 },
+  { name: "colours", fromZoom: 0, magnify: 3.5, mostLabels: 0 },
 ];
 
 const nodeId = (name) => JSON.stringify([name]); // Never the same as an edge's.
@@ -67,7 +67,9 @@ export class Drawing {
       data: { id: nodeId(name), name, link: processLink(name) },
       position: { ...position },
     }));
-    const lines = edges.map((edge, index) => ({ data: edgeData(edge, bent[index]) }));
+    const lines = edges.map((edge, index) => ({
+      data: { ...edgeData(edge), bend: bent[index], among: edges.length },
+    }));
     this.#cy.json({ elements: [...nodes, ...lines] });
   }
 
@@ -97,7 +99,7 @@ export class Drawing {
     const nodes = this.#cy.collection(names.map((name) => this.#cy.$id(nodeId(name))[0]));
     const [box, view] = [nodes.boundingBox(), this.#cy.extent()];
     const within = box.x1 >= view.x1 && box.x2 <= view.x2 && box.y1 >= view.y1 && box.y2 <= view.y2;
-    if (nodes.length && !within) this.#fitted ? this.fit() : this.#cy.center(nodes);
+    if (nodes.length && !within && !this.#fitted) this.#cy.center(nodes);
   }
 
   zoomBy(factor) {
@@ -123,14 +125,13 @@ export class Drawing {
   }
 }
 
-const edgeData = (edge, bend) => ({
+const edgeData = (edge) => ({
   id: edgeKey(edge),
   source: nodeId(edge.source),
   target: nodeId(edge.target),
   name: edge.summary,
   link: edgeLink(edge),
   edge,
-  bend,
   label: edge.delay_s ? delay(edge.delay_s) : "",
   width: 1.2 + 3.5 * Math.sqrt(edge.strength),
   arrow: edge.directed ? "triangle" : "none",
@@ -155,7 +156,7 @@ function stylesheet(canvas, detail) {
       "arrow-scale": Math.sqrt(detail.magnify),
       "target-distance-from-node": 3,
       "overlay-opacity": 0,
-      label: detail.name === "colours" ? "" : "data(label)",
+      label: (line) => (line.data("among") <= detail.mostLabels ? line.data("label") : ""),
       color: colour("muted"),
       "font-family": css.fontFamily,
       "font-size": 12 * detail.magnify,

@@ -33,11 +33,14 @@ export function Forecast({ process, parents }) {
   `;
 }
 
+/** A process that drifts has bands with no typical values, and cannot be held in those. */
 const holdings = ({ id, states }) =>
-  states.map(
-    ({ label, meaning }) =>
-      html`<option value="${id}=${label}">If ${id}: ${stateName(label, meaning)}</option>`,
-  );
+  states
+    .filter(({ values }) => Object.keys(values).length)
+    .map(
+      ({ label, meaning }) =>
+        html`<option value="${id}=${label}">If ${id}: ${stateName(label, meaning)}</option>`,
+    );
 
 /** The states' probabilities, stacked. Null for a process that has no states. */
 function stateChart({ times, states }, hueOf) {

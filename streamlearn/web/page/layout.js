@@ -8,8 +8,9 @@ export const CARD = { width: 168, height: 50 };
 export const CELL = { width: CARD.width + 24, height: CARD.height + 24 };
 
 const MOST_IN_LAYERS = 120; // Processes and edges together. Beyond it, layers are slow and sprawl.
+const READABLE_ZOOM = 0.4;
 const GROUP_GAP = 48;
-const SQUASH = 2.2; // Cards are wide, so forces act on a plane that is flattened afterwards.
+const SQUASH = 1.8; // Cards are wide, so forces act on a plane that is flattened afterwards.
 
 /** Each process's centre by name, arranged to suit a `frame` of that width and height. */
 export function arrange(names, edges, frame) {
@@ -25,9 +26,12 @@ export function arrange(names, edges, frame) {
   const packings = candidates.flatMap((blocks) =>
     shelfWidths(blocks, alone, frame).map((width) => pack(blocks, alone, width)),
   );
-  const zoom = ({ width, height }) => Math.min(frame.width / width, frame.height / height, 1);
-  return packings.reduce((best, next) => (zoom(next) > zoom(best) ? next : best)).positions;
+  const isLarger = (one, other) => zoomToFit(one, frame) > zoomToFit(other, frame);
+  return packings.reduce((best, next) => (isLarger(next, best) ? next : best)).positions;
 }
+
+const zoomToFit = ({ width, height }, frame) =>
+  Math.min(frame.width / width, frame.height / height, 1);
 
 function connectedGroups(names, edges) {
   const groups = [];
@@ -39,9 +43,14 @@ function connectedGroups(names, edges) {
   return groups.sort((a, b) => b.size - a.size);
 }
 
+/** Layers show the flow of influence best, unless they are too long to read, as around a hub. */
 function shapesOf(names, edges, frame) {
   if (names.length + edges.length > MOST_IN_LAYERS) return [byForces(names, edges, frame)];
-  return [inLayers(names, edges, "LR"), inLayers(names, edges, "TB")];
+  const layered = [inLayers(names, edges, "LR"), inLayers(names, edges, "TB")];
+  const zoom = Math.max(...layered.map((shape) => zoomToFit(shape, frame)));
+  if (zoom >= READABLE_ZOOM) return layered;
+  const forced = byForces(names, edges, frame);
+  return zoomToFit(forced, frame) > 1.4 * zoom ? [forced] : layered;
 }
 
 function inLayers(names, edges, direction) {
@@ -67,7 +76,7 @@ function byForces(names, edges, frame) {
     .force("down", forceY().strength(0.02 / tallness))
     .stop()
     .tick(120)
-    .force("cards", forceCollide(CELL.width * 0.58).iterations(2))
+    .force("cards", forceCollide(CELL.width * 0.66).iterations(2))
     .tick(120);
   return block(nodes.map(({ id, x, y }) => [id, { x, y: y / SQUASH }]));
 }

@@ -1,6 +1,5 @@
-// The panel while nothing is selected: active alerts, then the timeline, edges or processes.
+// The panel while nothing is selected: active alerts, the timeline, and the edges or processes.
 
-import { isLive } from "page/answers";
 import { duration } from "page/format";
 import { html } from "page/html";
 import { alertBox, Edges, linkedName, processSummary } from "page/mentions";
@@ -10,23 +9,23 @@ import { processLink } from "page/selection";
 import { Timeline } from "page/timeline";
 
 const MOST_ALERTS = 3;
-const TABS = { Timeline, Edges: AllEdges, Processes: AllProcesses };
+const TABS = { Edges: AllEdges, Processes: AllProcesses };
 
-export function Overview({ graph, processes, timeline, alerts, tab, onTab }) {
+export function Overview({ graph, processes, timeline, alerts, tab = "Edges", onTab }) {
   const { step_s: stepS, readings } = graph.graph;
   const figures = { Processes: processes.size, Edges: graph.edges.length, Readings: readings };
   if (isTimed(graph)) figures.Step = duration(stepS);
-  const names = Object.keys(TABS).filter((name) => name !== "Timeline" || isTimed(graph));
-  const open = tab ?? (isLive ? "Timeline" : "Edges");
+  const options = Object.keys(TABS).map((name) => [name, name]);
 
   return html`
     <${Figures} figures=${figures} />
     ${alerts.slice(0, MOST_ALERTS).map(alertBox)}
     ${alerts.length > MOST_ALERTS && folded(alerts.slice(MOST_ALERTS))}
+    ${isTimed(graph) && html`<${Timeline} timeline=${timeline} />`}
     <nav class="tabs" aria-label="Overview">
-      <${Buttons} options=${names.map((name) => [name, name])} value=${open} onChange=${onTab} />
+      <${Buttons} options=${options} value=${tab} onChange=${onTab} />
     </nav>
-    <${TABS[open]} ...${{ graph, processes, timeline }} />
+    <${TABS[tab]} ...${{ graph, processes }} />
   `;
 }
 

@@ -55,11 +55,11 @@ export function Answer({ reply: { answer, error, lost }, show }) {
 }
 
 /** A list that starts short, however many `items` it has. */
-export function Rows({ items, row, empty }) {
-  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+export function Rows({ items, row, empty, atFirst = ROWS_AT_ONCE }) {
+  const [limit, setLimit] = useState(atFirst);
   if (!items.length) return note(empty);
   const left = items.length - limit;
-  const extend = () => setLimit(2 * limit);
+  const extend = () => setLimit(2 * Math.max(limit, ROWS_AT_ONCE));
   return html`
     <ul>${items.slice(0, limit).map((item) => html`<li>${row(item)}</li>`)}</ul>
     ${left > 0 && html`<button class="more" onClick=${extend}>Show more (${left} left)</button>`}

@@ -25,7 +25,11 @@ export function describeProcesses(graph, states, alerts) {
 
 /** By label, from blue for the state with the lowest readings to orange for the highest. */
 export function hues(states) {
-  const level = (state) => Object.values(state.values).find(Number.isFinite) ?? 0;
+  const inOrder = (values) =>
+    Object.keys(values)
+      .sort()
+      .map((sensor) => values[sensor]);
+  const level = (state) => inOrder(state.values).find(Number.isFinite) ?? 0;
   const step = (HIGHEST_HUE - LOWEST_HUE) / Math.max(1, states.length - 1);
   const ranked = states.toSorted((a, b) => level(a) - level(b));
   return new Map(ranked.map((state, rank) => [state.label, LOWEST_HUE + rank * step]));

@@ -1,13 +1,12 @@
 // The graph: which part of it is shown, its cards, and the controls around it.
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact-hooks";
+import { Card } from "page/card";
 import { Drawing } from "page/drawing";
 import { html } from "page/html";
-import { CARD } from "page/layout";
-import { breakable } from "page/mentions";
 import { Choice, IconButton } from "page/parts";
 import { Placement } from "page/placement";
-import { caption, edgesAmong, neighbourhood, tint } from "page/plant";
+import { edgesAmong, neighbourhood } from "page/plant";
 
 const MOST_SHOWN_WHOLE = 30;
 const REACHES = [1, 2, 3, Infinity].map((reach) => [reach, reach < Infinity ? reach : "All"]);
@@ -126,18 +125,6 @@ function useDrawing(shown, part) {
     setTidyings(tidyings + 1);
   }
   return { canvas, layer, drawing, positions, tidy };
-}
-
-function Card({ process, position, chosen, faded }) {
-  const corner = { left: position.x - CARD.width / 2, top: position.y - CARD.height / 2 };
-  return html`
-    <div class="card tinted" style=${{ ...CARD, ...corner, ...tint(process.hue) }}
-      data-status=${process.status} data-alert=${process.alerts.length > 0}
-      data-chosen=${chosen} data-faded=${faded}>
-      <b style=${{ "--letters": `${process.id.length}` }}>${breakable(process.id)}</b>
-      <span class="clipped">${caption(process)}</span>
-    </div>
-  `;
 }
 
 const Legend = () => html`

@@ -3,7 +3,7 @@
 import { delay } from "page/format";
 import { html } from "page/html";
 import { edgeName, Edges } from "page/mentions";
-import { Rows, Time } from "page/parts";
+import { Rows, Section, Time } from "page/parts";
 import { edgeLink, processLink } from "page/selection";
 
 const ALERT_NAMES = {
@@ -16,13 +16,18 @@ const CHANGE_NAMES = {
   removed: ["Edge gone", "edges gone"],
   changed: ["Delay changed", "delays changed"],
 };
+const EVENTS_AT_FIRST = 4;
 const MOST_APART = 3; // More changes of one kind in one graph are folded into a single row.
 
 export function Timeline({ timeline }) {
   const events = [...timeline.changes.flatMap(changeEvents), ...timeline.alerts.map(alertEvent)];
   events.reverse().sort((a, b) => new Date(b.time) - new Date(a.time));
   const empty = "There has been no alert, and no change to the graph.";
-  return html`<${Rows} items=${events} row=${row} empty=${empty} />`;
+  return html`
+    <${Section} title="Timeline">
+      <${Rows} items=${events} row=${row} empty=${empty} atFirst=${EVENTS_AT_FIRST} />
+    <//>
+  `;
 }
 
 const changeEvents = (changes) =>
