@@ -145,14 +145,18 @@ def accumulate(
 ) -> Floats:
     """Totals, given the probability (states, steps) of being `at` a state, and having `stayed`."""
     totals = np.zeros(emission.shape)
-    for k in range(len(emission)):
-        for s in range(len(table)):
-            if table[s, SIZE]:
-                for t in range(values.shape[1]):
-                    if not math.isnan(values[s, t]):
-                        totals[k, s, int(values[s, t])] += at[k, t]
-            else:
-                _total(values[s], previous[s], emission[k, s], at[k], stayed[k], totals[k, s])
+    for first in range(0, values.shape[1], _CHUNK):
+        last = first + _CHUNK
+        for k in range(len(emission)):
+            weights, pairs = at[k, first:last], stayed[k, first:last]
+            for s in range(len(table)):
+                now, before = values[s, first:last], previous[s, first:last]
+                if table[s, SIZE]:
+                    for t in range(len(now)):
+                        if not math.isnan(now[t]):
+                            totals[k, s, int(now[t])] += weights[t]
+                else:
+                    _total(now, before, emission[k, s], weights, pairs, totals[k, s])
     return totals
 
 
@@ -173,8 +177,8 @@ def _total(
         squares += weight * value * value
         pairs += pair
         moves += pair * move * move
-    totals[_COUNT], totals[_SUM], totals[_SQUARES] = count, total, squares
-    totals[_PAIRS], totals[_MOVES] = pairs, moves
+    for field, amount in enumerate((count, total, squares, pairs, moves)):
+        totals[field] += amount
 
 
 @kernel
