@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, request
 
-from streamlearn.answers import Questions
+from streamlearn.answers import RECENT_STEPS, Questions
 from streamlearn.errors import NotReadyError, QuestionError
 from streamlearn.web.board import Board
 from streamlearn.web.replies import as_json
@@ -46,7 +46,7 @@ def question_routes(board: Board) -> Blueprint:
 
     @routes.get("/recent")
     def recent() -> Response:
-        return as_json(asked().recent(_required("process"), *_steps()))
+        return as_json(asked().recent(_required("process"), _steps()))
 
     return routes
 
@@ -67,11 +67,8 @@ def _held() -> dict[str, str]:
     return held
 
 
-def _steps() -> list[int]:
-    """Empty if none is given, which leaves the default to whoever answers."""
-    written = request.args.get("steps")
-    if written is None:
-        return []
+def _steps() -> int:
+    written = request.args.get("steps", str(RECENT_STEPS))
     if not (written.isdecimal() and len(written) < 10 and int(written)):
         raise QuestionError(f"{written!r} is no number of steps. Write one such as 300.")
-    return [int(written)]
+    return int(written)

@@ -16,6 +16,8 @@ from streamlearn.web.board import Board
 
 log = logging.getLogger(__name__)
 
+_THREADS = 32  # A question holds one while it waits, and /healthz must still get through.
+
 
 @contextmanager
 def serve_http(http: Http, board: Board) -> Iterator[Address | None]:
@@ -57,7 +59,7 @@ class _Server(Server):
 
 
 def _bind(app: WSGIApplication, address: Address, any_port: bool) -> Server:
-    server = _Server((address.host, address.port), app, request_queue_size=64)
+    server = _Server((address.host, address.port), app, _THREADS, request_queue_size=64)
     try:
         server.prepare()
     except OSError as error:
