@@ -116,7 +116,9 @@ def gateway(scale):
         now = int(time.time())
         stream = plant(history + 3_600, pairs=pairs, start=now - history, every_s=1)
         past = _as_table(stream[: 2 * pairs * history], broker.folder / "past.parquet")
-        with _service(broker, "--warm-start", past) as (service, device):
+        with _service(broker, "--warm-start", past) as (service, _):
+            service.stop()  # The next has the history, and not the libraries that read files.
+        with _service(broker) as (service, device):
             _wait_for_job(service)
             first = history + int(time.time()) + 2 - now
             heard = _listen(broker)

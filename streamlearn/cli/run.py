@@ -34,7 +34,7 @@ def run(
         str | None, Option(metavar="TIME", help="How much to learn from: 14d, or a count of steps.")
     ] = None,
     relearn_every: Annotated[
-        str | None, Option(metavar="TIME", help="How often to learn the graph again: 60s.")
+        str | None, Option(metavar="TIME", help="How often to learn the graph again: 60s, or auto.")
     ] = None,
     prefix: options.Prefix = None,
     http: Annotated[

@@ -19,7 +19,7 @@ __all__ = ["convert", "load_settings", "load_yaml"]
 
 T = TypeVar("T")
 
-_MAY_BE_AUTO = ("step", "max_delay", "state_dir", "http")
+_MAY_BE_AUTO = ("step", "max_delay", "relearn_every", "state_dir", "http")
 _BOOLEAN = "tag:yaml.org,2002:bool"
 
 

@@ -32,7 +32,7 @@ class Settings(Section, frozen=True):
     step: Seconds | None = None
     max_delay: Span | None = None
     history: Span = Span(20_160)
-    relearn_every: Seconds = Seconds(60)
+    relearn_every: Seconds | None = None
 
     inputs: Inputs = Inputs()
     names: Names = {}

@@ -54,9 +54,14 @@ class Graphs:
     def _relearn(self, now: float) -> Graph | None:
         if self._job.running:
             self._learned = self._job.collect(now)
-            if not (self._learned or self._job.running):
+            if self._learned:
+                self._schedule.finished(self._job.last_cpu_s)
+            elif not self._job.running:
                 self._schedule.failed()
             return self._learned
+        if self._learned and not self._job.alive:  # Its model, which answers questions, is gone.
+            self._learned = None
+            self._schedule.failed()
         if self._schedule.due(now, self._publisher.settled):
             unchanged = self._schedule.up_to_date
             self._schedule.started(now)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from streamlearn.config.settings import Settings
 from streamlearn.errors import StreamlearnError
 from streamlearn.graph import Graph
 from streamlearn.service.child import Child, ChildDiedError
+from streamlearn.service.memory import release_memory
 from streamlearn.service.questions_line import Line
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Job:
         """`learn` stands in for the structure learner."""
         self.finished = self.failed = 0
         self.last_s: float | None = None
+        self.last_cpu_s = 0.0
         self._failed_in_a_row = 0
         self._started_at, self._patience_s = 0.0, float(_FIRST_PATIENCE_S)
         self._hung = False
@@ -50,6 +53,10 @@ class Job:
         return self._outcome is not None
 
     @property
+    def alive(self) -> bool:
+        return self._child.alive
+
+    @property
     def trouble(self) -> str:
         if self._failed_in_a_row < _FAILURES_OF_NOTE:
             return ""
@@ -59,7 +66,7 @@ class Job:
         """Begin learning, unless the last job is still running. `now` is on a steady clock."""
         if self.running:
             return
-        if not self._child.alive:
+        if not self.alive:
             self._child.close()
             self._child = self._spawn()
         self._started_at, self._hung = now, False
@@ -108,7 +115,9 @@ class Job:
     def _ask(self, history: "History") -> Graph | str:
         try:
             self._child.send(history)
-            outcome: Graph | str = self._child.receive()
+            release_memory()
+            outcome: Graph | str
+            outcome, self.last_cpu_s = self._child.receive()
         except ChildDiedError as error:
             return str(error)
         return outcome
@@ -121,7 +130,7 @@ def _work(pipe: Connection, learn: Learn | None, settings: Settings, line: int) 
         learn = partial(learning.learn_graph, learning.prepare(settings, Connection(line)))
     os.nice(_NICENESS)
     while True:
-        history = pipe.recv()
+        history, began = pipe.recv(), time.process_time()
         outcome: Graph | str
         try:
             outcome = learn(history, settings)
@@ -130,4 +139,5 @@ def _work(pipe: Connection, learn: Learn | None, settings: Settings, line: int) 
         except Exception:
             outcome = traceback.format_exc()
         del history
-        pipe.send(outcome)
+        pipe.send((outcome, time.process_time() - began))
+        release_memory()

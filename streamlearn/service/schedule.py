@@ -4,20 +4,26 @@ A job is due every `relearn_every`, and early in two cases where someone is like
 - The readings have doubled since the last job. This brings the first graph, and a few more.
 - A burst has gone quiet. It earns enough jobs to take in its tail and let the publisher settle.
 
+With no `relearn_every` it is a minute, stretched while readings keep coming if jobs are costly.
+
 No job is due while it would change nothing.
 """
 
 import math
 
 QUIET_S = 1.5
+_USUAL_S, _LONGEST_S = 60.0, 600.0
+_SHARE_OF_A_CORE = 1 / 30
 _LEAST_GAP_S = 1.0
 _BURST_SHARE = 0.01
 _JOBS_PER_BURST = 4
 
 
 class Schedule:
-    def __init__(self, every_s: float) -> None:
+    def __init__(self, every_s: float | None) -> None:
         self._every_s = every_s
+        self._cpu_s = 0.0, 0.0
+        """Of the last two jobs. One alone may have had kernels to compile."""
         self._started_at = self._changed_at = -math.inf
         self._revision = self._readings = 0
         self._learned_revision: int | None = 0
@@ -43,13 +49,22 @@ class Schedule:
         waited_s = now - self._started_at
         doubled = self._readings > 2 * self._learned_readings
         burst_ended = self._early_jobs > 0 and now - self._changed_at >= QUIET_S
-        return waited_s >= self._every_s or (waited_s >= _LEAST_GAP_S and (doubled or burst_ended))
+        early = waited_s >= _LEAST_GAP_S and (doubled or burst_ended)
+        return early or waited_s >= (self._every_s or self._period_s(now))
 
     def started(self, now: float) -> None:
         self._started_at = now
         self._learned_revision, self._learned_readings = self._revision, self._readings
         self._early_jobs = max(0, self._early_jobs - 1)
 
+    def finished(self, cpu_s: float) -> None:
+        self._cpu_s = self._cpu_s[1], cpu_s
+
     def failed(self) -> None:
         """The last job gave no graph, so its history is still to be learned."""
         self._learned_revision = None
+
+    def _period_s(self, now: float) -> float:
+        if now - self._changed_at >= _USUAL_S:
+            return _USUAL_S
+        return min(max(min(self._cpu_s) / _SHARE_OF_A_CORE, _USUAL_S), _LONGEST_S)

@@ -12,14 +12,11 @@ import networkx as nx
 import pytest
 
 from tests.brokers import wait_until
+from tests.service.rig import Service, edges
 
 
 def graphs(observer):
     return [json.loads(payload) for payload in observer.payloads("streamlearn/graph")]
-
-
-def edges(graph):
-    return {(edge["source"], edge["target"], edge["delay_s"]) for edge in graph["edges"]}
 
 
 def wait_for_graph(observer, service, like):
@@ -74,11 +71,11 @@ def test_a_replay_settles_to_the_graph_of_learn_and_a_restart_counts_on(
     wait_until(lambda: observer.payloads("streamlearn/status")[-1] == b"offline")
     before = len(graphs(observer))
     service = start(*run, "--http", "off", "--warm-start", plant_csv)
-    wait_until(lambda: len(graphs(observer)) > before or service.poll() is not None)
+    wait_until(lambda: len(graphs(observer)) > before + 1 or service.poll() is not None)
     wait_for_graph(observer, service, like=learned)
     versions = [graph["graph"]["version"] for graph in graphs(observer)]
     assert versions == sorted(versions)
-    assert versions[before] > versions[before - 1]
+    assert versions[before + 1] > versions[before] == versions[before - 1]
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)])
@@ -104,3 +101,20 @@ def test_a_wrong_password_ends_it_with_the_cause(stopped_mosquitto, cli, monkeyp
     done = cli("run", "--broker", server.url, "--http", "off", status=1)
     assert "refused the user name and password" in done.stderr
     assert "hunter" not in done.stderr
+
+
+def test_it_logs_in_with_a_certificate_and_a_password_that_it_never_shows(
+    stopped_mosquitto, tmp_path
+):
+    server = stopped_mosquitto
+    server.start(server.require_certificate() + server.require_password("me", "hunter2"))
+    (tmp_path / "password").write_text("hunter2\n")
+    login = "--username me --password-file password --cert-file client.pem --key-file client.key"
+    with Service(tmp_path, server.url.replace("mqtt", "mqtts"), *login.split()) as service:
+        assert service.start("--ca-file", "stranger.pem").process.wait() == 1
+        assert "is not trusted" in service.log
+        service.start("--ca-file", "ca.pem").wait_until_healthy()
+        shown = service.log + str(service.health())
+        service.stop()
+    assert "hunter2" not in shown
+    assert not any(b"hunter2" in path.read_bytes() for path in service.state.iterdir())

@@ -1,13 +1,17 @@
+import numpy as np
+import pytest
+
 from streamlearn.service.schedule import Schedule
 
 
-def job_times(readings_at, seconds, settled=lambda jobs: True):
+def job_times(readings_at, seconds, settled=lambda jobs: True, every_s=60, cpu_s=0):
     """When instant jobs would start, for a stream that has brought `readings_at(now)` so far."""
-    schedule, jobs = Schedule(every_s=60), []
+    schedule, jobs = Schedule(every_s), []
     for now in (tick / 10 for tick in range(10 * seconds)):
         schedule.observe(now, revision=readings_at(now), readings=readings_at(now))
         if schedule.due(now, settled(jobs)):
             schedule.started(now)
+            schedule.finished(cpu_s)
             jobs.append(now)
     return jobs
 
@@ -37,6 +41,19 @@ def test_an_unsettled_publisher_gets_its_jobs_soon_after_a_burst():
 def test_a_steady_stream_with_pauses_keeps_to_the_period():
     jobs = job_times(lambda now: 100_000 + 10 * int(now / 5), 900)
     assert len([now for now in jobs if now >= 300]) == 10
+
+
+@pytest.mark.parametrize(
+    ("every_s", "cpu_s", "period_s"), [(None, 1, 60), (None, 5, 150), (None, 99, 600), (60, 5, 60)]
+)
+def test_costly_jobs_come_less_often_unless_a_period_is_given(every_s, cpu_s, period_s):
+    jobs = job_times(lambda now: 10**6 + int(now), 1_500, every_s=every_s, cpu_s=cpu_s)
+    assert np.diff(jobs)[-1] == pytest.approx(period_s, abs=0.2)
+
+
+def test_the_last_readings_wait_a_minute_at_most():
+    jobs = job_times(lambda now: 10**6 + int(min(now, 200) / 5), 900, every_s=None, cpu_s=99)
+    assert jobs[-1] == pytest.approx(260, abs=0.2)
 
 
 def test_a_failed_job_is_tried_again_a_period_later():

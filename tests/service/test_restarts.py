@@ -1,0 +1,71 @@
+"""One service's life: a full disk, killed helpers, and a restart beside a broker that forgot."""
+
+import json
+import resource
+
+from tests.brokers import wait_until
+from tests.service.rig import Device, Service, edges, plant
+
+
+def labels(graph):
+    return {node["id"]: {state["label"] for state in node["states"]} for node in graph["nodes"]}
+
+
+def limit_files(processes, size_bytes):
+    """To the service, a limit on the size of its files is a full disk."""
+    for process in processes:
+        process.rlimit(resource.RLIMIT_FSIZE, (size_bytes, resource.RLIM_INFINITY))
+
+
+def test_it_carries_on_through_all_of_them(mosquitto, observe, tmp_path):
+    messages = plant(1_000, pairs=1)
+    flags = "--log-format", "json", "--relearn-every", "1s"
+    with (
+        Service(tmp_path, mosquitto.url, *flags).start() as service,
+        Device(mosquitto.port) as device,
+    ):
+
+        def graph_of(readings):
+            service.wait(
+                lambda: (graph := service.graph()) and graph["graph"]["readings"] == readings
+            )
+            return service.graph()
+
+        service.wait_until_healthy()
+        device.publish(messages[:1_000])
+        graph_of(1_000)
+
+        for end in 1_500, 2_000:
+            limit_files(service.parts().values(), 20_000)
+            device.publish(messages[end - 500 : end])
+            service.wait(lambda: "Nothing is acknowledged" in str(service.health()))
+            assert (service.health()["healthy"], service.health()["readings"]) == (False, end - 500)
+            main, *helpers = service.parts().values()
+            limit_files([main], resource.RLIM_INFINITY)
+            if end == 1_500:
+                limit_files(helpers, resource.RLIM_INFINITY)
+            else:  # What the link holds is lost with it, but it has not acknowledged that.
+                for helper in helpers:
+                    helper.kill()
+            service.wait_for_readings(end)
+        before = graph_of(len(messages))
+        assert edges(before) == {("pump0", "valve0", 180)}
+        service.wait_until_healthy()
+        service.stop()
+
+        mosquitto.stop()
+        mosquitto.start()
+        observer = observe("streamlearn/#")
+        service.start()
+        wait_until(lambda: len(observer.payloads("streamlearn/graph")) >= 2)
+        again, after = map(json.loads, observer.payloads("streamlearn/graph")[:2])
+        service.stop()
+
+    assert again["graph"]["version"] >= before["graph"]["version"]
+    assert after["graph"]["version"] == again["graph"]["version"] + 1
+    assert (edges(after), labels(after)) == (edges(before), labels(before))
+    assert after["edges"][0]["since"] == before["edges"][0]["since"]
+    assert observer.payloads("streamlearn/graph/changes") == []
+    [state] = map(json.loads, observer.payloads("streamlearn/state/pump0"))
+    assert state["state"] in labels(before)["pump0"]
+    assert {json.loads(line)["level"] for line in service.log.splitlines()} >= {"info", "error"}
