@@ -6,7 +6,7 @@ How long a run must be depends on how often that edge misses anyway.
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,12 @@ from scipy.special import bdtrc
 from streamlearn.answers import Alert
 from streamlearn.config.durations import spoken
 from streamlearn.explain.asking import dated
+from streamlearn.explain.children import Drift
 from streamlearn.explain.ledger import Fault
 from streamlearn.explain.occasions import Cue, Entry, Reply, Verdicts, cues, replies
 from streamlearn.explain.situation import Link, Situation
-from streamlearn.explain.traces import Steps, Trace
-from streamlearn.structure.series import Flags
+from streamlearn.explain.traces import SmoothTrace, Trace
+from streamlearn.structure.series import Flags, Steps
 
 _LEAST_ANSWERS = 10
 _LEAST_RATE, _GOOD_RATE, _PROMISED_RATE = 0.6, 0.8, 0.9
@@ -72,7 +73,7 @@ class Expectation:
 
     def _occasions(self, situation: Situation) -> Iterator[tuple[int, bool, int]]:
         for place, rule in enumerate(self.rules):
-            source, target = situation.trace(rule.source), situation.trace(rule.target)
+            source, target = _ends(situation, rule.source, rule.target)
             cued, answered = rule.reply.judge(target, rule.cue.steps(source))
             due = cued + max(rule.reply.last, 0)
             yield from (
@@ -99,9 +100,18 @@ class Expectation:
 def expectations(situation: Situation) -> list[Expectation]:
     by_edge: dict[tuple[str, str], list[_Rule]] = defaultdict(list)
     for source, target, delay in _links(situation):
-        traces = situation.trace(source), situation.trace(target)
+        traces = _ends(situation, source, target)
         by_edge[traces[0].process, traces[1].process] += _rules(*traces, delay)
     return [_expectation(situation, rules) for rules in by_edge.values() if rules]
+
+
+def _ends(situation: Situation, source: Hashable, target: Hashable) -> tuple[Trace, Trace]:
+    """A drift is taken without what its own past and its other parents do to it."""
+    cause, effect = situation.trace(source), situation.trace(target)
+    if isinstance(effect, SmoothTrace):
+        moves = Drift(situation, effect).unforeseen(but_for=cause.process)
+        effect = replace(effect, values=np.cumsum(moves))
+    return cause, effect
 
 
 def _links(situation: Situation) -> list[Link]:
@@ -124,7 +134,9 @@ def _rules(source: Trace, target: Trace, delay: int) -> Iterator[_Rule]:
                 anyway = reply.judge(target, idle).answered
                 rate, luck = usual.answered.mean(), anyway.sum() / max(len(anyway), 1)
                 if luck < rate / 3:
-                    options.append(_Rule(source.name, target.name, cue, reply, usual, rate - luck))
+                    options.append(
+                        _Rule(source.name, target.name, cue, reply, usual, rate - 2 * luck)
+                    )
         if options:
             yield max(options, key=lambda rule: rule.merit)
 
@@ -151,7 +163,9 @@ def _expectation(situation: Situation, found: Iterable[_Rule]) -> Expectation:
     weeks = len(history.times) / max(_WEEK_S / history.step_s, _WEEK_STEPS)
     cued, answered = map(np.concatenate, zip(*(rule.usual for rule in rules), strict=True))
     longest_run = np.diff(np.flatnonzero(np.r_[True, answered[np.argsort(cued)], True])).max() - 1
-    misses = max(longest_run + 1, *(_misses(rule.usual.answered, weeks) for rule in rules))
+    misses = max(_misses(rule.usual.answered, weeks) for rule in rules)
+    if misses > _PROMISED_MISSES or longest_run >= misses:  # Real misses come in spells.
+        misses = max(misses, 2 * longest_run)
     waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
     usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
     patience = max(3 * usual_wait, np.median(np.diff(best.usual.cued)))
@@ -167,7 +181,7 @@ def _misses(answered: Flags, weeks: float) -> int:
     occasions, missed = len(answered), np.count_nonzero(~answered)
     chance = (missed + 0.5) / (occasions + 1)
     misses = max(math.ceil(math.log(_FALSE_ALERT, chance)), _LEAST_MISSES)
-    may_be_promised = bdtrc(missed - 1, occasions, 1 - _PROMISED_RATE) > 0.01
+    may_be_promised = bdtrc(missed - 1, occasions, 1 - _PROMISED_RATE) > 0.001
     affordable = chance**_PROMISED_MISSES * occasions / weeks < _FALSE_ALERTS_A_WEEK
     return min(misses, _PROMISED_MISSES) if may_be_promised or affordable else misses
 

@@ -34,6 +34,8 @@ def forecast(
         )
     steps = max(math.ceil(round(ahead_s / step_s, 6)), 1) if ahead_s else STEPS
     forced = dict(_forced(situation, name, str(value)) for name, value in held.items())
+    if len(forced) < len(held):
+        raise QuestionError(f"One process is held twice among {', '.join(held)}. Give it once.")
     model = situation.learned.distribution.upstream(process)
     acting = {name: value for name, value in forced.items() if name in model.variables}
     runs = _AFFORDABLE_VALUES // (steps * sum(map(len, model.sensors.values())))
@@ -46,7 +48,7 @@ def forecast(
     }
     summary = _told(process, steps * step_s, held, states, readings, model.sensors[process])
     if len(acting) < len(forced):
-        idle = [n for n, name in zip(held, forced, strict=False) if name not in acting]
+        idle = [n for n, name in zip(held, forced, strict=True) if name not in acting]
         summary += f" No path of edges leads to it from {' or '.join(idle)}."
     times = [dated(time) for time in history.times[-1] + step_s * np.arange(1, steps + 1)]
     return Forecast(process, dated(history.times[-1]), dict(held), times, states, readings, summary)
@@ -62,9 +64,18 @@ def _forced(situation: Situation, name: str, value: str) -> tuple[str | tuple[st
     if len(states) > 1 and (state := _state_meant(states, sensor, value)) is not None:
         return process, state
     traces = situation.traces(process) if sensor else situation.leading(process)
-    drifts = [t.sensor.name for t in traces if isinstance(t, SmoothTrace) and not t.wanders]
+    drifts = {
+        t.sensor.name: t.sensor for t in traces if isinstance(t, SmoothTrace) and not t.wanders
+    }
     if drifts and sensor in (None, *drifts) and math.isfinite(number := _number(value)):
-        return (process, sensor or drifts[0]), number
+        drift = drifts[sensor or next(iter(drifts))]
+        low, high = drift.fence
+        if not low <= number <= high:
+            raise QuestionError(
+                f"The model knows {process}/{drift.name} only from {drift.rounded(low):.10g} to "
+                f"{drift.rounded(high):.10g}, so it cannot say what {number:.10g} would do."
+            )
+        return (process, drift.name), number
     options = [f"{s.label} ({s.meaning})" for s in states if len(states) > 1]
     options += [f"a number for {process}/{drift}" for drift in drifts]
     advice = (

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlearn.explain.traces import SmoothTrace, StateTrace, Steps, Trace
+from streamlearn.explain.traces import SmoothTrace, StateTrace, Trace
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.series import Flags
+from streamlearn.structure.series import Flags, Steps
 
 _STEPS_LATE = 0, 1, 2, 4, 8, 16
 

@@ -11,13 +11,13 @@ from streamlearn.config.durations import spoken
 from streamlearn.explain.asking import dated
 from streamlearn.explain.ledger import Fault
 from streamlearn.explain.situation import Situation
-from streamlearn.explain.traces import SmoothTrace, StateTrace, Steps
+from streamlearn.explain.traces import SmoothTrace, StateTrace
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.emissions import MEAN, VARIANCE
 from streamlearn.hmm.process import ProcessFit
 from streamlearn.hmm.sensors import MAX_LEVELS, Floats
 from streamlearn.structure.ddin.distribution import units
-from streamlearn.structure.series import Flags
+from streamlearn.structure.series import Flags, Steps
 
 _SETTLED = 0.95
 """What is in this first share of a process's past is familiar, so a creep does not hide itself."""

@@ -11,11 +11,12 @@ from streamlearn.errors import QuestionError
 from streamlearn.explain.asking import dated
 from streamlearn.explain.occasions import Cue, cues
 from streamlearn.explain.situation import Situation
-from streamlearn.explain.traces import StateTrace, Steps, Trace
+from streamlearn.explain.traces import StateTrace, Trace
 from streamlearn.graph import Edge
 from streamlearn.history import Column, History
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.learner import LEAST_STEPS
+from streamlearn.structure.series import Steps
 
 MOST_RECENT_STEPS = 20_000
 _MOST_OCCASIONS = 1_000

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamlearn.compiled import kernel
 from streamlearn.graph import State
@@ -16,10 +15,8 @@ from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.ddin.distribution.particles import Values
 from streamlearn.structure.ddin.distribution.views import name_of
-from streamlearn.structure.series import Flags
+from streamlearn.structure.series import Flags, Steps
 from streamlearn.structure.signals import StateSignal, signals_of
-
-Steps = NDArray[np.intp]
 
 _LEAST_MOVE, _NOISES_IN_A_MOVE = 0.4, 4.0  # in the signal's standard deviations; in its noise's
 _BEGUN = 0.1  # of a move

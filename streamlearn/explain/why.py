@@ -12,7 +12,8 @@ import numpy as np
 from streamlearn.answers import Cause, Event, Why
 from streamlearn.config.durations import spoken
 from streamlearn.explain.asking import dated, written
-from streamlearn.explain.blame import Child
+from streamlearn.explain.blame import blame
+from streamlearn.explain.children import child_of
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import Change, SmoothTrace, Trace
 
@@ -76,8 +77,8 @@ def _latest(trace: Trace, step: int) -> _Leg | None:
 
 def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
     """The weightiest paths are followed first. One that comes round a loop ends there."""
-    child, order = cache(partial(Child, situation)), count()
-    blame_for = cache(lambda trace, change: child(trace).blame(change))
+    child, order = cache(partial(child_of, situation)), count()
+    blame_for = cache(lambda trace, change: blame(child(trace), change))
     open_paths: list[tuple[float, int, Path]] = [(-1.0, next(order), (asked,))]
     for examined in count():
         if not open_paths:
@@ -87,11 +88,10 @@ def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
         if examined >= _MOST_CHANGES_EXAMINED:
             yield _Origin(weight, path)
             continue
-        blame = blame_for(path[0].trace, path[0].change)
-        own, shares = blame.own, blame.shares
+        shares, own, upset = blame_for(path[0].trace, path[0].change)
         if processes[0] in processes[1:]:
             own, shares = _CYCLE_WEIGHT, []
-        yield _Origin(weight * own * (1 + _UPSET_WEIGHT * blame.upset), path)
+        yield _Origin(weight * own * (1 + _UPSET_WEIGHT * upset), path)
         for share, (parent, change, delay, _) in shares:
             twin = parent.process == processes[0] and any(parent is leg.trace for leg in path)
             if weight * share >= _NEGLIGIBLE and not twin:

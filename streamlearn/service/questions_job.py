@@ -88,12 +88,13 @@ class Answerer:
 
     def recent(self, process: str, steps: int) -> answers.Recent:
         history, situation, _ = self._present()
-        if not history:
+        if not (history := history or self._sequel):
             raise NotReadyError("No reading has arrived yet.")
         return pictures.recent(history, situation, known_process(process, history.windows), steps)
 
     def progress(self) -> answers.Progress:
-        if history := self._present()[0]:
+        # The first job may be waiting for its kernels, and then there is only the sequel.
+        if history := self._present()[0] or self._sequel:
             return pictures.progress(history)
         return answers.Progress(0, None, LEAST_STEPS, [], "No reading has arrived yet.")
 

@@ -1,0 +1,124 @@
+"""A trace with its learned model: what each parent does to it, worked out over a whole history."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial.polynomial import polysub
+
+from streamlearn.compiled import kernel
+from streamlearn.explain.situation import Situation
+from streamlearn.explain.traces import Change, SmoothTrace, Trace
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.distribution.particles import Values
+from streamlearn.structure.ddin.distribution.smooth import SmoothValue
+from streamlearn.structure.ddin.distribution.states import HiddenState, ShiftedTransition
+from streamlearn.structure.ddin.distribution.views import Shift, View
+
+_OWN_MEMORY_STEPS = 256
+
+
+class Child:
+    """Parents shift the logits of a state's moves, or the size of a drift's."""
+
+    def __init__(self, situation: Situation, trace: Trace) -> None:
+        variables = situation.learned.distribution.variables
+        variable = variables[trace.name]
+        if isinstance(variable, SmoothValue):
+            base, shift = variable.motion.base, variable.shift
+        else:
+            assert isinstance(variable, HiddenState)
+            assert isinstance(variable.transition, ShiftedTransition)
+            base, shift = variable.transition.base, variable.transition.shift
+        assert isinstance(shift, Shift)
+        self.trace, self.base, self._situation, self._shift = trace, base, situation, shift
+        self._terms: dict[Trace, list[tuple[View, int, Floats]]] = defaultdict(list)
+        for name, delay, weights in shift.effects:
+            view = variables[name]
+            assert isinstance(view, View)
+            self._terms[situation.trace(view.source)].append((view, delay, weights))
+
+    def parents(self) -> dict[Trace, list[int]]:
+        """Each with its delays."""
+        others = (parent for parent in self._terms if parent is not self.trace)
+        return {parent: [delay for _, delay, _ in self._terms[parent]] for parent in others}
+
+    def push(self, parent: Trace, values: Values, instead_of: Values | None = None) -> Floats:
+        """(steps, outputs): the shift that a parent's values give, less that of other values."""
+        push = np.zeros((len(values), self._shift.outputs))
+        for view, delay, weights in self._terms.get(parent, []):
+            shape = view.shape(values) - (0 if instead_of is None else view.shape(instead_of))
+            now, before, kept = view.filter
+            for output, series in enumerate((shape @ weights).T):
+                series = _fed_back(np.convolve(series, [now, before]), np.array([1.0, -kept]))
+                push[delay:, output] += series[: -delay - 1]
+        return push
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """(steps, outputs): of the parents, the clock and its own memory together."""
+        shifts = np.zeros((len(self.trace.values), self._shift.outputs))
+        for parent in self._terms:
+            shifts += self.push(parent, parent.values)
+        for rhythm, weights in self._shift.rhythms:
+            shifts += self._situation.evidence.clock[rhythm].T @ weights
+        return shifts
+
+
+class Drift(Child):
+    def moved(self, push: Floats, change: Change) -> float:
+        """How far a push, up to the change's end, moved it. It is felt only at readings."""
+        first = change.end + 1 - len(push)
+        steps = np.flatnonzero(self.trace.present[first : change.end + 1])
+        path = np.append(0, _fed_back(push[steps, 0], self._whole_recursion))
+        return float(path[-1] - path[np.searchsorted(steps, change.start - first, "right")])
+
+    def unforeseen(self, but_for: str | None = None) -> Floats:
+        """Each move less what the model foresaw, had it not known of one process."""
+        trace, shifts = self.trace, self.shifts
+        for parent in self._terms:
+            if parent.process == but_for:
+                shifts = shifts - self.push(parent, parent.values)
+        steps, unforeseen = np.flatnonzero(trace.present), np.zeros(len(shifts))
+        run, order = np.cumsum(trace.starts)[steps], len(self._recursion)
+        if (usable := (run == np.roll(run, order)) & (np.arange(len(run)) >= order)).any():
+            left = (
+                np.convolve(trace.values[steps], self._recursion)[: len(steps)] - shifts[steps, 0]
+            )
+            unforeseen[steps[usable]] = left[usable] - left[usable].mean()
+        return unforeseen
+
+    @cached_property
+    def surprises(self) -> Floats:
+        """In standard deviations, and zero where there is no reading."""
+        unforeseen = self.unforeseen()
+        return np.asarray(unforeseen / (unforeseen[self.trace.present].std() or 1))
+
+    @cached_property
+    def _recursion(self) -> Floats:
+        """Its autoregression, as the weights on its latest readings that sum to a push."""
+        recursion: Floats = np.convolve([1.0, -1.0], [1, *-self.base[2:]])
+        recursion[1] -= self.base[1]
+        return recursion
+
+    @cached_property
+    def _whole_recursion(self) -> Floats:
+        """With its longer memory, which is in steps, put into readings."""
+        pulse, gap = np.eye(1, _OWN_MEMORY_STEPS)[0], round(1 / self.trace.present.mean())
+        readings = np.ceil(np.arange(len(pulse)) / gap).astype(np.intp)
+        memory = self.push(self.trace, pulse, 0 * pulse)[:, 0]
+        return np.asarray(polysub(self._recursion, np.bincount(readings, memory)), np.float64)
+
+
+def child_of(situation: Situation, trace: Trace) -> Child:
+    return (Drift if isinstance(trace, SmoothTrace) else Child)(situation, trace)
+
+
+@kernel
+def _fed_back(series: Floats, recursion: Floats) -> Floats:
+    """The series whose convolution with `recursion` is this one. scipy.signal takes 47 MB."""
+    result = series.copy()
+    for step in range(len(result)):
+        for back in range(1, min(len(recursion), step + 1)):
+            result[step] -= recursion[back] * result[step - back]
+    return result

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+import streamlearn
+from tests.explain.scenes import PUMP, STEPS, TIMES, plant, starts
+
+
+def alerts(frame):
+    return streamlearn.study(frame, max_delay=10).timeline().alerts
+
+
+def told(found):
+    return [(alert.kind, alert.process, alert.source, alert.active) for alert in found]
+
+
+def ignoring(cues):
+    """A valve that stays shut after these starts of the pump."""
+    answered = ~np.isin(
+        np.cumsum(np.diff(PUMP, prepend=0) > 0), np.searchsorted(starts(PUMP), cues) + 1
+    )
+    return np.roll(PUMP * answered, 3)
+
+
+def test_a_steady_plant_raises_none(study):
+    assert study.timeline().alerts == []
+
+
+def test_a_link_that_misses_one_in_ten_is_alerted_at_five_in_a_row_and_not_at_four():
+    cues = starts(PUMP)
+    usual = list(cues[3:40:10])
+    assert alerts(plant(ignoring([*usual, *cues[-4:]]))[["pump/current", "valve/mode"]]) == []
+    found = alerts(plant(ignoring([*usual, *cues[-7:]]))[["pump/current", "valve/mode"]])
+    assert told(found)[0] == ("missed_response", "valve", "pump", True)
+    assert found[0].time == TIMES[cues[-3] + 3]
+
+
+def test_a_link_that_is_mended_is_said_to_be():
+    cues = starts(PUMP)
+    found = [a for a in alerts(plant(ignoring(cues[30:37]))) if a.kind == "missed_response"]
+    assert told(found) == [("missed_response", "valve", "pump", active) for active in (True, False)]
+    assert found[0].time <= TIMES[cues[34] + 3] < TIMES[cues[37]] < found[1].time
+
+
+def test_a_drift_that_stops_following():
+    frame, cut = plant(), 2_500
+    frame["tank/level"] = plant(np.roll(PUMP, 3) * (np.arange(STEPS) < cut))["tank/level"]
+    [alert] = alerts(frame[["valve/mode", "tank/level"]])[:1]
+    assert told([alert]) == [("missed_response", "tank", "valve", True)]
+    assert TIMES[cut] < alert.time <= TIMES[starts(PUMP, cut)[2] + 20]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "steps", "process", "words"),
+    [
+        ("pump/current", 40.0, 10, "pump", "reads current 40, and had kept from"),
+        ("pump/current", 7.0, 10, "pump", "match none of its earlier states"),
+        ("valve/mode", "jammed", 1, "valve", "reads mode jammed, which is new"),
+        ("tank/level", 5.0, 100, "tank", "has given the very same level for 30 min"),
+        ("fan/speed", 900.0, 400, "fan", "its longest before was 39 min"),
+    ],
+)
+def test_unfamiliar_behaviour(column, value, steps, process, words):
+    frame = plant()[[column]]
+    frame.iloc[2_000 : 2_000 + steps] = value
+    began, ended = alerts(frame)
+    assert told([began, ended]) == [("unfamiliar", process, None, a) for a in (True, False)]
+    assert words in began.summary
+    assert TIMES[2_000] <= began.time < TIMES[2_000 + steps] <= ended.time
+
+
+def test_a_lone_wild_value_and_a_new_plant_s_firsts_are_not_unfamiliar():
+    frame = plant()[["pump/current"]]
+    frame.iloc[2_000], frame.iloc[500:510] = -127, 40
+    assert alerts(frame) == []
+
+
+def test_silence_is_judged_by_a_process_s_own_habits():
+    frame, steps = plant()[["pump/current", "fan/speed", "tank/level"]], np.arange(STEPS)
+    frame.iloc[1_000:1_020, 0] = np.nan
+    frame.iloc[(steps % 15 > 0) | (steps > 2_800), 1] = np.nan
+    frame.iloc[steps % 500 > 400, 2] = np.nan
+    found = alerts(frame)
+    assert told(found) == [
+        ("silent", "pump", None, True),
+        ("silent", "pump", None, False),
+        ("silent", "fan", None, True),
+    ]
+    assert [alert.time for alert in found] == list(TIMES[[1_004, 1_020, 2_790 + 45]])

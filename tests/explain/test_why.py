@@ -1,0 +1,83 @@
+import msgspec
+import numpy as np
+import pytest
+
+import streamlearn
+from streamlearn.answers import Why
+from streamlearn.config.learning import Ddin
+from streamlearn.errors import QuestionError
+from tests.explain.scenes import PUMP, STEPS, TIMES, plant, starts
+
+
+def test_a_change_is_traced_to_the_start_of_its_chain(study):
+    for step in starts(PUMP)[5:15]:
+        why = study.why("siren", TIMES[step + 14])
+        first = why.causes[0]
+        assert [event.process for event in first.path] == ["pump", "valve", "tank", "siren"]
+        assert first.path[0].time == TIMES[step]
+        assert first.delays_s[:2] == [180, 120]
+        assert sum(first.delays_s) == (why.change.time - TIMES[step]).total_seconds()
+        assert "pump went from idle (current 0) to running (current 14)" in why.summary
+        assert sum(cause.probability for cause in why.causes) == pytest.approx(1, abs=0.01)
+        assert msgspec.json.decode(msgspec.json.encode(why), type=Why) == why
+
+
+def test_a_process_with_no_parent_changes_by_itself(study):
+    [cause] = study.why("fan").causes
+    assert (cause.process, cause.probability, cause.summary) == ("fan", 1, "It changed by itself.")
+
+
+def test_a_disturbance_part_way_along_a_chain_is_the_origin():
+    first, second = [s for s in starts(1 - PUMP, 1_000) if not PUMP[s : s + 35].any()][:2]
+    valve, spill = np.roll(PUMP, 3), np.zeros(STEPS)
+    valve[first + 20 : first + 30], spill[second + 20 : second + 30] = 1, 12
+    study = streamlearn.study(plant(valve, spill), max_delay=10)
+    assert study.why("siren", TIMES[first + 32]).causes[0].process == "valve"
+    assert study.why("siren", TIMES[second + 30]).causes[0].process == "tank"
+
+
+def test_the_paper_s_tables_answer_too():
+    settings = streamlearn.Settings(ddin=Ddin(family="tables"))
+    study = streamlearn.study(
+        plant()[["pump/current", "valve/mode"]], settings=settings, max_delay=4
+    )
+    assert study.why("valve").causes[0].delays_s == [180]
+
+
+def test_times_as_people_write_them(study):
+    time = TIMES[-121]
+    same = (
+        "2h",
+        time.isoformat(),
+        f"{time.timestamp():.0f}",
+        time.tz_localize(None),
+        f"{time.tz_convert('Asia/Tokyo')}",
+    )
+    assert all(study.why("pump", at) == study.why("pump", time) for at in same)
+    assert study.why("pump", time).change.time <= time < study.why("pump").change.time
+    assert study.why("pump", TIMES[0]).causes == []
+
+
+@pytest.mark.parametrize(
+    ("process", "at", "complaint"),
+    [
+        ("pmup", None, "Did you mean 'pump'"),
+        ("pump", "2020-01-01", "before the history"),
+        *(("pump", at, "is no time") for at in ("noon", "", "30", "9" * 400, "9999999w", "-2h", 5)),
+    ],
+)
+def test_bad_questions(study, process, at, complaint):
+    with pytest.raises(QuestionError, match=complaint):
+        study.why(process, at)
+
+
+def test_processes_with_nothing_to_tell():
+    frame = plant()[:200][["pump/current"]].assign(still=1.0, late=np.nan)
+    frame.iloc[-5:, -1] = 1, 2, 3, 4, 5
+    study = streamlearn.study(frame)
+    assert study.why("still").change is None
+    assert study.forecast("still").readings["value"].high == [1] * 10
+    assert study.recent("late", 6).sensors == {"value": [None, 1, 2, 3, 4, 5]}
+    assert study.timeline().alerts == []
+    with pytest.raises(QuestionError, match="too few readings"):
+        study.forecast("late")
