@@ -58,7 +58,9 @@ def learn(
             source = files.read_static(_paths(source), options)
         return learn_static(source, settings)
     history = _history(source, settings, options, progress)
-    return with_names(_model(history, settings, progress).graph, settings.names)
+    graph = with_names(_model(history, settings, progress).graph, settings.names)
+    _report_idle_names(graph, settings)
+    return graph
 
 
 def study(
@@ -76,7 +78,9 @@ def study(
 
     settings = _settings(settings, config, step, max_delay)
     learner = partial(_model, settings=settings, progress=progress)
-    return Study(_history(source, settings, options, progress), learner, settings.names)
+    studied = Study(_history(source, settings, options, progress), learner, settings.names)
+    _report_idle_names(studied.graph(), settings)
+    return studied
 
 
 def _paths(source: PathName | Iterable[PathName]) -> list[Path]:
@@ -137,3 +141,10 @@ def _history(
 def _model(history: History, settings: Settings, progress: Progress | None) -> Model:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return learn_structure(history, settings, pool.map, progress)
+
+
+def _report_idle_names(graph: Graph, settings: Settings) -> None:
+    used = {(node.id, state.label) for node in graph.nodes for state in node.states}
+    for process, names in settings.names.items():
+        if idle := [name for name in names if (process, name) not in used]:
+            _log.warning("names: no state of %r fits %s.", process, " or ".join(map(repr, idle)))

@@ -101,3 +101,13 @@ def test_importing_the_package_loads_no_numeric_stack():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "streamlearn.graph" in loaded
     assert not {"numpy", "pandas", "numba", "river", "networkx"} & set(loaded)
+
+
+def test_states_take_their_names_and_a_name_that_fits_none_is_reported(frame, tmp_path, caplog):
+    config = tmp_path / "config.yaml"
+    config.write_text("names: {pump: {on: {current: 14}, racing: {current: 90}}}")
+    graph = streamlearn.learn(frame[:500], config=config)
+    assert streamlearn.study(frame[:500], config=config).graph() == graph
+    [on] = (state for node in graph.nodes for state in node.states if state.label == "on")
+    assert on.values["current"] == pytest.approx(14, abs=0.2)
+    assert caplog.messages == ["names: no state of 'pump' fits 'racing'."] * 2

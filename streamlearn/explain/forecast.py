@@ -19,7 +19,8 @@ from streamlearn.structure.ddin.distribution import Sample
 STEPS = 10
 MOST_STEPS = 2_000
 _RUNS, _LEAST_RUNS = 1_000, 100
-_AFFORDABLE_VALUES = 4_000_000
+_AFFORDABLE_VALUES, _AFFORDABLE_MOVES = 4_000_000, 200_000
+"""Readings drawn, and steps of one variable. They keep an answer to some seconds."""
 _BAND = 0.05, 0.5, 0.95
 
 
@@ -27,16 +28,16 @@ def forecast(
     situation: Situation, process: str, ahead_s: float | None, held: Mapping[str, str]
 ) -> Forecast:
     history, step_s = situation.history, situation.history.step_s
-    if ahead_s and ahead_s > MOST_STEPS * step_s:
+    model = situation.learned.distribution.upstream(process)
+    most = min(max(_AFFORDABLE_MOVES // (len(model.variables) or 1), STEPS), MOST_STEPS)
+    if ahead_s and ahead_s > most * step_s:
         raise QuestionError(
-            f"A forecast reaches at most {MOST_STEPS:,} steps, "
-            f"which is {spoken(MOST_STEPS * step_s)}."
+            f"A forecast of {process} reaches at most {most:,} steps, or {spoken(most * step_s)}."
         )
     steps = max(math.ceil(round(ahead_s / step_s, 6)), 1) if ahead_s else STEPS
     forced = dict(_forced(situation, name, str(value)) for name, value in held.items())
     if len(forced) < len(held):
         raise QuestionError(f"One process is held twice among {', '.join(held)}. Give it once.")
-    model = situation.learned.distribution.upstream(process)
     acting = {name: value for name, value in forced.items() if name in model.variables}
     runs = _AFFORDABLE_VALUES // (steps * sum(map(len, model.sensors.values())))
     sample = model.sample(steps, min(max(runs, _LEAST_RUNS), _RUNS), after=history, held=acting)

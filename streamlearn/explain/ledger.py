@@ -18,6 +18,7 @@ _OVER = {
     "unfamiliar": "What {process} does is no longer unfamiliar.",
     "silent": "{process} is no longer silent.",
 }
+_LAPSED = _OVER | {"missed_response": "{process} is no longer expected to respond to {source}."}
 
 
 class Fault(NamedTuple):
@@ -92,15 +93,15 @@ class Ledger(msgspec.Struct, frozen=True):
                 news.append(over(active.pop(key), ended))
         for key, alert in list(active.items()):
             if alert.kind in kinds and (ended := ends.get(key, now)):
-                news.append(over(active.pop(key), ended))
+                news.append(over(active.pop(key), ended, _OVER if key in ends else _LAPSED))
         if not news:
             return self, []
         alerts = sorted([*self.alerts, *news], key=lambda alert: alert.time)[-MOST_ALERTS:]
         return replace(self, alerts=alerts, active=list(active.values())), news
 
 
-def over(alert: Alert, time: datetime) -> Alert:
-    summary = _OVER[alert.kind].format(process=alert.process, source=alert.source)
+def over(alert: Alert, time: datetime, wording: dict[str, str] = _OVER) -> Alert:
+    summary = wording[alert.kind].format(process=alert.process, source=alert.source)
     return replace(alert, active=False, time=max(time, alert.time), summary=summary)
 
 
