@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from streamlearn.config.inputs import SensorKind
@@ -13,6 +12,9 @@ from streamlearn.errors import InputError
 from streamlearn.history import Column, Window
 from streamlearn.hmm.sensors import Floats
 from streamlearn.readings import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BLOCK = 32
 """Steps are added at most this many at a time."""
@@ -140,14 +142,18 @@ class Recent:
 
 def _number(name: Hashable, value: Any) -> float:
     try:
-        return np.nan if value is None or value is pd.NA else float(value)
+        return np.nan if value is None else float(value)
     except OverflowError:
         return np.nan
     except (TypeError, ValueError):
+        from pandas import NA  # Only here, as the service runs without pandas's 45 MB.
+
+        if value is NA:
+            return np.nan
         raise InputError(f"{name!r} is a {type(value).__name__}; {_ALLOWED}") from None
 
 
-def window_of(frame: pd.DataFrame) -> Window:
+def window_of(frame: "pd.DataFrame") -> Window:
     """A frame's columns. In one of both words and numbers, the fewer are missing."""
     if not frame.columns.is_unique:
         raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")

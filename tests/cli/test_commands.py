@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
 
 import msgspec
 import networkx as nx
@@ -139,6 +141,9 @@ def test_the_demo_finds_true_edges(start):
     demo = start("demo", "--seconds", "300")
     wanted = [f"found {n} of 7 true edges" for n in (6, 7)]
     wait_until(lambda: demo.poll() is not None or any(line in demo.output() for line in wanted))
+    address = re.search(r"http://127\.0\.0\.1:\d+/", demo.output())[0]
+    with build_opener(ProxyHandler({})).open(address) as page:
+        assert b"<title>streamlearn</title>" in page.read()
     demo.terminate()
     assert demo.wait() == 0, demo.output()
     assert any(line in demo.output() for line in wanted)

@@ -1,4 +1,5 @@
 import doctest
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -241,3 +242,8 @@ def test_mistakes_are_named():
         OnlineHMM().learn_one({"x": [1, 2]})
     with pytest.raises(InputError, match="'time' holds"):
         OnlineHMM().learn_many(pd.DataFrame({"time": pd.date_range("2026", periods=3)}))
+
+
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs" / "hmm.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
