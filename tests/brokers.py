@@ -12,7 +12,7 @@ import pytest
 
 from streamlearn.config.network import Broker
 
-PATIENCE_S = 120  # Only a failing test waits this long; numba may be compiling on a busy machine.
+PATIENCE_S = 240  # Only a failing test waits this long; numba may be compiling on a busy machine.
 
 
 def wait_until(condition, between=lambda: time.sleep(0.02)):

@@ -116,10 +116,10 @@ class Job:
         try:
             self._child.send(history)
             release_memory()
-            outcome: Graph | str
-            outcome, self.last_cpu_s = self._child.receive()
+            answer: tuple[Graph | str, float] = self._child.receive()
         except ChildDiedError as error:
             return str(error)
+        outcome, self.last_cpu_s = answer
         return outcome
 
 

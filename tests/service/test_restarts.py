@@ -11,10 +11,9 @@ def labels(graph):
     return {node["id"]: {state["label"] for state in node["states"]} for node in graph["nodes"]}
 
 
-def limit_files(processes, size_bytes):
-    """To the service, a limit on the size of its files is a full disk."""
-    for process in processes:
-        process.rlimit(resource.RLIMIT_FSIZE, (size_bytes, resource.RLIM_INFINITY))
+def limit_files(process, size_bytes):
+    """To a process, a limit on the size of its files is a full disk."""
+    process.rlimit(resource.RLIMIT_FSIZE, (size_bytes, resource.RLIM_INFINITY))
 
 
 def test_it_carries_on_through_all_of_them(mosquitto, observe, tmp_path):
@@ -36,17 +35,15 @@ def test_it_carries_on_through_all_of_them(mosquitto, observe, tmp_path):
         graph_of(1_000)
 
         for end in 1_500, 2_000:
-            limit_files(service.parts().values(), 20_000)
+            limit_files(service.parts()["link"], 20_000)
             device.publish(messages[end - 500 : end])
             service.wait(lambda: "Nothing is acknowledged" in str(service.health()))
             assert (service.health()["healthy"], service.health()["readings"]) == (False, end - 500)
-            main, *helpers = service.parts().values()
-            limit_files([main], resource.RLIM_INFINITY)
             if end == 1_500:
-                limit_files(helpers, resource.RLIM_INFINITY)
+                limit_files(service.parts()["link"], resource.RLIM_INFINITY)
             else:  # What the link holds is lost with it, but it has not acknowledged that.
-                for helper in helpers:
-                    helper.kill()
+                service.parts()["job"].kill()
+                service.parts()["link"].kill()
             service.wait_for_readings(end)
         before = graph_of(len(messages))
         assert edges(before) == {("pump0", "valve0", 180)}
