@@ -68,6 +68,5 @@ class Batch:
         arrays = self.sensor, self.time, self.number, self.word
         for sensor, time, number, word in zip(*(a.tolist() for a in arrays), strict=True):
             value: Value | None = number if number == number else None
-            yield Reading(
-                *self.sensors[sensor], value if word == NUMBER else self.words[word], time
-            )
+            process, name = self.sensors[sensor]
+            yield Reading(process, name, value if word == NUMBER else self.words[word], time)

@@ -5,7 +5,7 @@ from typing import Literal
 from streamlearn.config.section import Section
 
 
-class FileOptions(Section):
+class FileOptions(Section, frozen=True):
     """None leaves it to the file, which is refused if it does not settle the matter."""
 
     time_column: str | None = None
