@@ -18,7 +18,8 @@ def main() -> int:
     trials = dict.fromkeys(trial for measure in measures for trial in measure.trials)
     pool = ProcessPoolExecutor()
     try:
-        running = {trial: pool.submit(trial[0], yardstick, *trial[1:]) for trial in trials}
+        # The longest trials are listed last, and would leave a core idle if they started last.
+        running = {t: pool.submit(t[0], yardstick, *t[1:]) for t in reversed(trials)}
         met = print_table(
             row
             for measure in measures
