@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.compiled import kernel
-from streamlearn.hmm.sensors import MAX_LEVELS, Floats, Sensor
+from streamlearn.hmm.sensors import HUGE, MAX_LEVELS, Floats, Sensor
 
 # Columns of the table that describes the sensors to the kernels, one row a sensor.
 SIZE, LEAST_VARIANCE, _COUNTER, _WORDS, _COMPLETE, _CENTRE, _KNEE, _SCALE = range(8)
@@ -82,7 +82,9 @@ def encode(
         for t in range(raw.shape[1]):
             if starts[t]:
                 carry[_ENCODED] = carry[_COUNT] = np.nan
-            value = _rise(raw[s, t], carry) if sensor[_COUNTER] else raw[s, t]
+            value = raw[s, t] if abs(raw[s, t]) < HUGE else np.nan
+            if sensor[_COUNTER]:
+                value = _rise(value, carry)
             if math.isnan(value):
                 pass
             elif sensor[SIZE]:

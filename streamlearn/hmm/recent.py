@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamlearn.config.inputs import SensorKind
 from streamlearn.errors import InputError
 from streamlearn.history import Column, Window
-from streamlearn.hmm.sensors import Floats
+from streamlearn.hmm.sensors import HUGE, Floats
 from streamlearn.readings import Value
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Recent:
         row = [np.nan] * len(self.sensors)
         for name, value in x.items():
             reading = value if isinstance(value, (float, str)) else _number(name, value)
-            if isinstance(reading, str) or math.isfinite(reading):
+            if isinstance(reading, str) or abs(reading) < HUGE:
                 sensor = self.sensors[name]
                 row[sensor] = self._read(sensor, reading)
         return row
@@ -53,7 +53,7 @@ class Recent:
         sensors = [self._index(column.sensor, column.kind) for column in window]
         rows = np.full((len(window[0].values) if window else 0, len(self.sensors)), np.nan)
         for sensor, column in zip(sensors, window, strict=True):
-            seen = np.isfinite(column.values)
+            seen = np.abs(column.values) < HUGE
             values = column.values[seen]
             if column.words:
                 rows[seen, sensor] = [self._read(sensor, column.words[int(v)]) for v in values]

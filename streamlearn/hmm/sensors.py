@@ -14,6 +14,8 @@ from streamlearn.history import Column
 Floats = NDArray[np.float64]
 
 MAX_LEVELS = 16
+HUGE = 1e100
+"""A number this large is garbled, and its square may overflow. It counts as missing."""
 _FEW_VALUES = 6
 _MANY_VALUES = 32
 _LEAST_NOISE = 1e-4  # of the variance, so that a flat stretch has a finite likelihood
@@ -56,8 +58,11 @@ class Sensor:
 
     def number(self, standardised: float) -> float:
         """A standardised number in the sensor's own unit."""
-        distance = standardised * self.scale
-        return self.centre + float(self.knee * np.sinh(distance) if self.knee else distance)
+        return self.centre + self._distance(standardised)
+
+    def _distance(self, standardised: float) -> float:
+        distance = float(standardised) * self.scale
+        return self.knee * math.sinh(min(max(distance, -100), 100)) if self.knee else distance
 
     def typical(self, standardised: float) -> float:
         """A state's level in the sensor's own unit, undoing any pull back to the fence."""
@@ -88,8 +93,7 @@ class Sensor:
 
     def rounded(self, number: float) -> float:
         """To about a hundredth of the sensor's spread."""
-        spread = abs(self.number(0.5) - self.number(0.0))
-        return round(number, 1 - int(np.floor(np.log10(spread)))) + 0.0
+        return round(number, 1 - math.floor(math.log10(self._distance(0.5)))) + 0.0
 
     def phrase(self, value: float | str) -> str:
         """With the sensor's name: "current 14.2", "mode idle", "energy rising 2 a step"."""
@@ -99,9 +103,9 @@ class Sensor:
 
 
 def examine(column: Column, starts: NDArray[np.bool_]) -> Sensor:
-    values = column.values
     if column.words:
         return _words(column)
+    values = np.where(np.abs(column.values) < HUGE, column.values, np.nan)
     counter = column.kind == "counter" or (column.kind == "auto" and _counts_up(values))
     if counter:
         values = _rises(values, starts)
@@ -192,13 +196,13 @@ def _number(name: str, counter: bool, ordered: Floats, wild: tuple[float, float]
         _quantiles(far, 0.5)[0] if len(far) else at
         for far, at in zip((under, over), fence, strict=True)
     ]
-    below = centre - low or (high - centre) / 10
+    below = max(centre - low, (high - centre) * 1e-12) if centre > low else (high - centre) / 10
     # A long upper tail is drawn in. A second level, such as a motor's when it runs, is no tail.
     knee = below if 6 * below < high - centre < 6 * (high - upper) else 0.0
     distances = np.clip(ordered, *fence) - centre
     if knee:
         distances = np.arcsinh(distances / knee)
-    scale = float(distances[-1] - distances[0])  # Squares of the raw numbers may overflow.
+    scale = float(distances[-1] - distances[0])  # Squares of the raw numbers may underflow.
     scale *= float(np.std(distances / scale))
     # Without this, a coarsely rounded sensor would get a state for each of its values.
     gaps = np.diff(distances)

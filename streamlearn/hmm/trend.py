@@ -17,7 +17,7 @@ from streamlearn.hmm.sensors import Sensor
 _LEVELS = "low", "normal", "high"
 _TRENDS = "falling", "steady", "rising"
 _LABELS = [f"{level}, {trend}" for level, trend in product(_LEVELS, _TRENDS)]
-_EDGE, _HYSTERESIS = 0.75, 0.25  # in standard deviations
+_EDGE, _HYSTERESIS, _REACH = 0.75, 0.25, 5.0  # in standard deviations
 _NUMBERS_BETWEEN_EDGES = 16
 _normal_below = NormalDist().cdf
 
@@ -39,6 +39,12 @@ class _Bands:
 
     def place(self, centre: float, variance: float) -> None:
         self._centre, self._spread = centre, math.sqrt(max(variance, 0.0))
+
+    @property
+    def tamed(self) -> float:
+        """`now`, held within reach of the centre, so that one spike does not widen the bands."""
+        reach = _REACH * self._spread or math.inf
+        return min(max(self.now.get(), self._centre - reach), self._centre + reach)
 
     @property
     def edges(self) -> tuple[float, float]:
@@ -95,12 +101,14 @@ class Trend:
                 value, self._count = value - self._count, value
                 if not value >= 0:
                     continue
+            low, high = self.sensor.fence
+            value = min(max(value, 2 * low - high), 2 * high - low)
             self._level.update(value)
             self._slope.update(0.0 if math.isnan(self._last) else value - self._last)
             self._last = value
             self._visits[self.index] += 1
-            self._levels.update(min(max(value, self.sensor.fence[0]), self.sensor.fence[1]))
-            self._slopes.update(self._slope.now.get())
+            self._levels.update(min(max(value, low), high))
+            self._slopes.update(self._slope.tamed)
             if self._levels.n % _NUMBERS_BETWEEN_EDGES == 0:
                 self._place_edges()
 

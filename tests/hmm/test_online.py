@@ -209,8 +209,11 @@ def test_a_state_that_returns_after_long_gets_its_label_back():
     assert before[model.current[0].label] == pytest.approx(10, abs=0.2)
 
 
-def test_a_smooth_process_is_low_or_high_and_falling_or_rising():
-    labels = np.array(follow(OnlineHMM(), room(steps=3000))[1000:])
+@pytest.mark.parametrize("glitch", [np.nan, -127, 3e38, 1e300])
+def test_a_smooth_process_is_low_or_high_and_falling_or_rising(glitch):
+    frame = room(steps=3000)
+    frame.iloc[900] = glitch
+    labels = np.array(follow(OnlineHMM(), frame)[1000:])
     phase = np.arange(1000, 3000) / 40
     for word, when in {
         "high": np.sin(phase) > 0.85,
