@@ -60,8 +60,7 @@ def test_it_goes_on_exactly_as_if_it_had_never_stopped(saved):
         told += len(states)
     assert told > 50
     assert_same(broken.history(), unbroken.history())
-    for process, states in unbroken.states().items():
-        assert [s.label for s in broken.states()[process]] == [s.label for s in states]
+    assert broken.states() == unbroken.states()
     assert said(broken.live_states()) == said(unbroken.live_states())
 
 

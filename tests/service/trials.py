@@ -26,10 +26,10 @@ _BALLAST = ("plant/gateway/log", b"x" * 100_000)
 
 def kills(broker, count, seed):
     """kill -9 under load: every other time during a checkpoint, and else at a random moment."""
-    rng, messages = random.Random(seed), plant(40_000, seed)
+    rng, messages = random.Random(seed), plant(4_000 * count, seed)
     broker.start(broker.keep_everything())
     observer = Observer(broker.port, "streamlearn/graph")
-    with Service(broker.folder, broker.url, "--history", "40000").start() as service:
+    with Service(broker.folder, broker.url, "--history", "200000").start() as service:
         service.wait_until_healthy()
         partial, in_checkpoints = service.state / "checkpoint.partial", 0
         with _feeding(broker, messages, ballast=True) as sent:
@@ -60,7 +60,7 @@ def broker_restarts(broker, count, seed):
         service.wait(lambda: "Cannot reach the broker" in str(service.health()))
         broker.start(settings)
         service.wait_until_healthy()
-        with _feeding(broker, plant(20_000, seed)) as sent:
+        with _feeding(broker, plant(5_000 * count, seed)) as sent:
             for _ in range(count):
                 time.sleep(rng.uniform(0.2, 1.5))
                 connections = service.log.count("Connected to")
@@ -141,14 +141,14 @@ def memory_mb(service):
 
 @contextmanager
 def _feeding(broker, messages, ballast=False):
-    """Publishes about 400 messages a second. Yields the list of those that the broker has taken."""
+    """Publishes about 200 messages a second. Yields the list of those that the broker has taken."""
     sent, done = [], threading.Event()
 
     def feed():
         with Device(broker.port) as device:
             while not (done.wait(0.05) and len(sent) >= 4_000):
-                run = messages[len(sent) : len(sent) + (400 if done.is_set() else 20)]
-                device.publish(run + [_BALLAST] * (ballast and len(sent) % 80 == 0))
+                run = messages[len(sent) : len(sent) + (400 if done.is_set() else 10)]
+                device.publish(run + [_BALLAST] * (ballast and len(sent) % 40 == 0))
                 sent.extend(run)
 
     feeder = threading.Thread(target=feed)
@@ -158,6 +158,7 @@ def _feeding(broker, messages, ballast=False):
     finally:
         done.set()
         feeder.join()
+    assert len(sent) < len(messages), "the load ran out before the trial did"
 
 
 def _settles_as_if_unbroken(service, sent):
