@@ -27,7 +27,9 @@ def view_codes(signal: Signal, term: Term) -> Codes:
         return _entered(signal) if term.view in (CHANGE, JOLT) else signal.path
     if term.view == ABOVE:
         return (signal.bands > term.threshold).astype(np.intp)
-    return _binned(signal.views[CHANGE if term.view == CHANGE else LEVEL][0], signal, (1 / 3, 2 / 3))
+    return _binned(
+        signal.views[CHANGE if term.view == CHANGE else LEVEL][0], signal, (1 / 3, 2 / 3)
+    )
 
 
 def _entered(signal: StateSignal) -> Codes:

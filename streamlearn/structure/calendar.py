@@ -80,7 +80,9 @@ def _era(level: Features) -> dict[str, Features]:
     """
     steps = level.shape[1]
     before = np.arange(1, steps, dtype=np.float32)
-    gains = (np.cumsum(level[:, :-1], axis=1) ** 2).sum(axis=0) * steps / (before * (steps - before))
+    gains = (
+        (np.cumsum(level[:, :-1], axis=1) ** 2).sum(axis=0) * steps / (before * (steps - before))
+    )
     if gains.max() < np.vdot(level, level) / 3:
         return {}
     return {"era": centred(np.arange(steps)[None] > gains.argmax())}

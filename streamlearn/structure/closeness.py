@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.counting import Information
 from streamlearn.structure.ddin.score import LEVEL
-from streamlearn.structure.series import Features, centred, standardised
+from streamlearn.structure.series import Features, centred, running_mean, standardised
 from streamlearn.structure.signals import Signal
 
 _PAST_STEPS = 2
@@ -41,6 +41,7 @@ class Closeness:
     ) -> None:
         """`leak` is the share of a pair's dependence that may get past a true mediator."""
         self.variables, self.steps, self._leak = len(signals), surprises[0].shape[1], leak
+        self._surprises = surprises
         self.widths = np.array([len(rows) for rows in surprises])
         blocks, self._now, self._past = [], [], []
         for signal, now in zip(signals, surprises, strict=True):
@@ -65,6 +66,22 @@ class Closeness:
             self._entropy(now[x], known + past[x]) - left_x,
             left_x + left_y - self._entropy(now[x] + now[y], both),
         )
+
+    def strength(self, x: int, y: int) -> float:
+        """The share of the surprises of `y` that go with `x`."""
+        return float(-np.expm1(-2 * self.total[x, y] / self.widths[y]))
+
+    def lead(self, x: int, y: int) -> float:
+        """How much sooner `x` moves than `y`, in standard errors.
+
+        An influence that takes part of a step sometimes spills into the next one, with the same
+        sign. Only the cause's surprises then foretell the other's.
+        """
+        left, _, right = np.linalg.svd(self._surprises[x] @ self._surprises[y].T)
+        now = np.array([left[:, 0] @ self._surprises[x], right[0] @ self._surprises[y]])
+        before = running_mean(now, _PAST_STEPS, 1)
+        ahead = before[0] * now[1] - before[1] * now[0]
+        return float(ahead.sum() / np.sqrt(ahead @ ahead + 1e-9))
 
     def degrees(self, x: int | slice, y: int | slice) -> Floats:
         degrees: Floats = (1 + 2 * _PAST_STEPS) * np.multiply.outer(self.widths[x], self.widths[y])

@@ -13,13 +13,13 @@ from streamlearn.structure.ddin.scopes import promises
 from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.factors import LEAST_PROCESSES, Factor, find_factor, loadings
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.knobs import K
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Background
 from streamlearn.structure.work import Work
 
 _MOST_HUBS, _HUB_MOVES = 4, 3
 _LEFT_BY_A_HUB, _LEFT_BY_A_CAUSE = 0.1, 0.95  # of the members' squared correlations
+_LEAK = 4.2
 _CLEAR_LEAD = 2  # steps
 
 
@@ -69,7 +69,7 @@ def _leaks(edge: Influence, edges: list[Influence], driver: Driver) -> bool:
     """A driver is seen through its n other members, so 1/n of all that moves one gets into it."""
     if edge.target not in driver.processes:
         return False
-    leak = K("AR",4.2) / (len(driver.processes) - 1) ** 2
+    leak = _LEAK / (len(driver.processes) - 1) ** 2
     if edge.source in driver.processes:
         return edge.strength < leak * driver.strength
     to_members = (e for e in edges if e.source == edge.source and e.target in driver.processes)
@@ -86,14 +86,14 @@ def _given_a_hub(
     hub = signals[np.sqrt(np.maximum(promise, 0)).sum(axis=0).argmax()].process
     scope = Scope(frozenset(s for s, signal in enumerate(signals) if signal.process == hub))
     followers = {s: member for s, member in factor.members.items() if member.process != hub}
-    left = network.visit(work, "Seeking drivers", _residuals_given, followers, [scope] * len(followers))
+    left = network.visit(
+        work, "Seeking drivers", _residuals_given, followers, [scope] * len(followers)
+    )
     explained = dict(enumerate(residuals)) | dict(zip(followers, left, strict=True))
     before, after = (
         np.sum(Factor(followers, factor.pool).correlations(series) ** 2)
         for series in (residuals, list(explained.values()))
     )
-    import os
-    if os.environ.get("VD"): print("  hub",hub,len(members),factor.pool,after/before)
     most_left = _LEFT_BY_A_CAUSE if _leads(hub, factor) else _LEFT_BY_A_HUB
     return list(explained.values()) if after < most_left * before else None
 
@@ -101,7 +101,11 @@ def _given_a_hub(
 def _leads(process: str, factor: Factor) -> bool:
     """Whether it moves so long before all other members that it is a cause of what they share."""
     own, others = (
-        [member.lateness for member in factor.members.values() if (member.process == process) == side]
+        [
+            member.lateness
+            for member in factor.members.values()
+            if (member.process == process) == side
+        ]
         for side in (True, False)
     )
     return not own or min(own) <= min(others) - _CLEAR_LEAD

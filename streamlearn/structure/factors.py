@@ -61,7 +61,7 @@ class Factor:
                 others = whole - weighted[owners == member.process].sum(axis=0)
                 seen = _views(_ahead(others, -member.lateness), self.pool)
                 views[signal] |= {f"{name} {band}": view for name, view in seen.items()}
-        return [Background(own, signal) for signal, own in views.items()]
+        return [Background(own, signal, is_driver=True) for signal, own in views.items()]
 
     def _aligned(self, residuals: Sequence[Features]) -> Features:
         rows = [_ahead(m.mix @ residuals[signal], m.lateness) for signal, m in self.members.items()]

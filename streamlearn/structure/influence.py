@@ -1,7 +1,7 @@
 """An influence: the evidence for one edge, in signals and steps, before it is put into words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +12,7 @@ from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
 
 _PLAUSIBLE_NATS = 4.0  # A delay that fits this much worse than the best is ruled out.
+_BEYOND_DOUBT = 6  # times its price
 _WIDEST_RANGE = 12  # steps each way
 
 
@@ -44,8 +45,13 @@ def log_odds(gain: float, price: float, crowding: float) -> float:
     return (5 - 4 * crowding) * math.log(max(gain, 1e-9) / price) + (1 - crowding) / 2
 
 
-def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influence]:
-    """One for each other process that acts on the child at the end of the history."""
+def influences_on(
+    family: AdditiveFamily, parents: Parents, timed: Container[int]
+) -> Iterator[Influence]:
+    """One for each other process that acts on the child at the end of the history.
+
+    The `timed` sources follow the clock, so they may only stand in for it.
+    """
     process = family.candidates.process
     edges = [term for term in family.edges(parents) if term.current]
     for source in sorted({str(process(term.source)) for term in edges}):
@@ -55,6 +61,13 @@ def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influenc
         others = parents - {*terms}
         main = max(terms, key=lambda term: family.gain(others, frozenset({term})))
         gain = family.gain(parents, frozenset(terms))
+        required, price = source in family.scope.required, family.price(main)
+        if main.source in timed and gain < _BEYOND_DOUBT * price:
+            gain = min(
+                gain, family.gain(parents | family.candidates.clock(family.child), frozenset(terms))
+            )
+        if gain < price and not required:
+            continue
         share = family.response.share_explained(family.fit(parents), family.fit(others))
         delays = [_furthest(family, others | {main}, main, way) for way in (-1, 1)]
         delays += [term.delay for term in terms if _carries_part(term, main, pushes)]
@@ -66,9 +79,9 @@ def influences_on(family: AdditiveFamily, parents: Parents) -> Iterator[Influenc
             (min(delays), max(delays)),
             gain,
             min(max(share, 0) * SEGMENTS / (SEGMENTS - min(term.since for term in terms)), 1),
-            log_odds(gain, family.price(main), family.penalty.crowding),
+            log_odds(gain, price, family.penalty.crowding),
             ("ddin",),
-            required=source in family.scope.required,
+            required=required,
             push=sum(pushes.values())[0] if family.response.outputs == 1 else None,
         )
 

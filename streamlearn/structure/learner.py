@@ -27,7 +27,7 @@ from streamlearn.structure.drivers import Suspect, confirmed, find_suspect, with
 from streamlearn.structure.influence import Influence, influences_on
 from streamlearn.structure.merge import merge
 from streamlearn.structure.retest import retested
-from streamlearn.structure.same_step import find_links
+from streamlearn.structure.same_step import SameStep
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal, signals_of
 from streamlearn.structure.summaries import summarise
@@ -49,7 +49,11 @@ class Model:
 
 
 def learn_structure(
-    history: History, settings: Settings, map: Map = map, progress: Progress | None = None, previous: Model | None = None
+    history: History,
+    settings: Settings,
+    map: Map = map,
+    progress: Progress | None = None,
+    previous: Model | None = None,
 ) -> Model:
     """The result depends on the history and the settings alone."""
     # The work is many small products, which BLAS threads only slow down.
@@ -68,7 +72,10 @@ def _learn(history: History, settings: Settings, work: Work) -> Model:
     drivers, edges = [], []
     if len(varying) > 1 and settings.ddin.family == "tables":
         network = tables = learn_tables(signals, settings, history.step_s)
-        edges = [_edge(e, signals, tables.surprises(e.child), history.step_s) for e in tables.influences()]
+        edges = [
+            _edge(e, signals, tables.surprises(e.child), history.step_s)
+            for e in tables.influences()
+        ]
     elif len(varying) > 1:
         network, factors = _without_edges(signals, history, settings, work)
         surprises = network.residuals(work)
@@ -105,7 +112,10 @@ def _without_edges(
     """Each signal explained as far as its own past, the clock and unmeasured drivers go."""
     suspects: list[Suspect] = []
     hindsight = Hindsight(history.times, history.starts, history.step_s)
-    backgrounds = [calendar(history.times, history.step_s), *starmap(hindsight.of, enumerate(signals))]
+    backgrounds = [
+        calendar(history.times, history.step_s),
+        *starmap(hindsight.of, enumerate(signals)),
+    ]
     delays = _max_delay(history, settings), seasons(len(history.times), history.step_s)
     while True:
         network = Network(Candidates(signals, backgrounds, *delays), settings.ddin)
@@ -130,8 +140,10 @@ def _search(network: Network, knowledge: Knowledge, work: Work) -> None:
     network.climb(work, "Searching again", children, thorough=True)
 
 
-def _weigh(settings: Cbl, family: AdditiveFamily, parents: Parents, own: Features) -> list[Influence]:
-    return retested(family, own, list(influences_on(family, parents)), settings)
+def _weigh(
+    settings: Cbl, timed: set[int], family: AdditiveFamily, parents: Parents, own: Features
+) -> list[Influence]:
+    return retested(family, own, list(influences_on(family, parents, timed)), settings)
 
 
 def _influences(
@@ -141,9 +153,14 @@ def _influences(
     settings: Settings,
     work: Work,
 ) -> list[Influence]:
-    delayed = network.visit(work, "Weighing edges", partial(_weigh, settings.cbl), network.children, surprises)
+    timed = {
+        c for c in network.children if any(map(network.candidates.is_clock, network.parents[c]))
+    }
+    delayed = network.visit(
+        work, "Weighing edges", partial(_weigh, settings.cbl, timed), network.children, surprises
+    )
     signals, crowding = network.candidates.signals, network.crowding
-    links = find_links(signals, surprises, network.residuals(work), crowding, settings)
+    links = SameStep(signals, surprises, network.residuals(work), crowding, settings)
     found = merge((edge for edges in delayed for edge in edges), links, signals, crowding)
     return without_artefacts(found, drivers)
 

@@ -1,5 +1,6 @@
 """One graph from both learners: at most one edge for an ordered pair, and only direct ones."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -7,15 +8,23 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
+from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.score import LEVEL
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.knobs import K
 from streamlearn.structure.same_step import SameStep
 from streamlearn.structure.signals import Signal, StateSignal
 
 Edges = dict[tuple[str, str], Influence]
 
-_QUICK = int(K("SD",2))  # steps; an edge this short may be same-step links end to end
+_QUICK = 2  # steps; an edge this short may be same-step links end to end
+_THRESHOLD_STRENGTH = 0.2
+_OUTWEIGHED, _TWIN_CORRELATION = 0.4, 0.7
+_FAINT_ECHO = 0.04  # of the gains of the two edges that it echoes, whatever its delay
+
+# Each pair of figures is for a plant that is not crowded, and for one that fully is.
+_LEAST_STRENGTH = 0.002, 0.1
+_BRIDGE_STRENGTH, _BRIDGE_SURVIVAL = (0.4, 1.4), (0.5, 1.5)
+_ECHO = 0.35, 0.5
 
 
 def merge(
@@ -23,16 +32,18 @@ def merge(
 ) -> list[Influence]:
     edges: Edges = {}
     for edge in sorted(delayed, key=lambda edge: edge.gain):
-        weak = edge.strength < 0.002 + crowding * K("SF",0.1)
-        if edge.required or not (weak or _bridges_links(edge, same_step, signals, crowding)):
+        matters = edge.strength >= between(_LEAST_STRENGTH, crowding)
+        if edge.required or (matters and not _bridges_links(edge, same_step, signals, crowding)):
             edges[edge.source, edge.target] = edge
     for link in same_step.links:
-        _absorb(link, edges, signals)
-    exact = {s.process for s in signals if isinstance(s, StateSignal) and not s.fit.data.numeric.any() and crowding<.5}
-    for pair, edge in sorted(edges.items(), key=lambda item: item[1].gain):
-        if not edge.required and _echoes(edge, edges, exact, crowding):
-            del edges[pair]
-    return [edges[pair] for pair in sorted(edges)]
+        pairs = (link.source, link.target), (link.target, link.source)
+        on_pair = [edges.pop(pair) for pair in pairs if pair in edges]
+        standing = [
+            edge for edge in on_pair if not _is_shadow(edge, on_pair, link, same_step, signals)
+        ]
+        edges |= {(e.source, e.target): e for e in _absorbing(link, standing)}
+    exact = {signal.process for signal in signals if crowding < 0.5 and _is_exact(signal)}
+    return _without_echoes(edges, exact, between(_ECHO, crowding))
 
 
 def _bridges_links(
@@ -43,55 +54,88 @@ def _bridges_links(
     if edge.term.delay > _QUICK or graph.has_edge(*ends) or not nx.has_path(graph, *ends):
         return False
     # A level that throws a switch is a threshold, which the links' linear measure cannot judge.
-    if type(signals[edge.term.source]) is not type(signals[edge.child]) and edge.strength > K("TH",0.2):
+    source, child = (isinstance(signals[s], StateSignal) for s in (edge.term.source, edge.child))
+    if child and not source and edge.strength > _THRESHOLD_STRENGTH:
         return False
     path = nx.shortest_path(graph, *ends)
-    weakest = min(graph.edges[hop]["gain"] for hop in pairwise(path))
-    weaker = edge.gain < weakest * (K("BR",0.4) + K("BC",1) * crowding)
-    return weaker and same_step.survival(edge.term.source, edge.child, path) < K("SV",0.5) + crowding
+    weakest = min(graph.edges[hop]["link"].strength for hop in pairwise(path))
+    weaker = edge.strength < weakest * between(_BRIDGE_STRENGTH, crowding)
+    return weaker and same_step.survival(edge, path) < between(_BRIDGE_SURVIVAL, crowding)
 
 
-def _absorb(link: Influence, edges: Edges, signals: Sequence[Signal]) -> None:
-    """Add a link, unless delayed edges on its pair already say more."""
-    pairs = [p for p in [(link.source, link.target), (link.target, link.source)] if p in edges]
-    pairs.sort(key=lambda pair: edges[pair].strength)
-    if len(pairs) == 2 and edges[pairs[0]].term.delay <= _QUICK and not edges[pairs[0]].required:
-        weaker, stronger = (edges[pair] for pair in pairs)
-        if weaker.strength < K("RV",0.4) * stronger.strength:
-            del edges[pairs.pop(0)]
-        elif _twins(link, signals) and not stronger.required and not link.directed:
-            # Two noisy views of one thing each predict the other.
-            del edges[pairs.pop()], edges[pairs.pop()]
-    for pair in pairs:
-        edge = edges[pair]
-        delays = (0, edge.delays[1]) if edge.delays[0] == 1 else edge.delays
-        gain, odds = max(edge.gain, link.gain), max(edge.log_odds, link.log_odds)
-        if len(pairs) == 1 and link.gain > K("LD",3) * edge.gain and edge.term.delay > _QUICK and not edge.required:
-            edges.pop(pair)
-            pairs = []
-            break
-        if edge.term.delay <= _QUICK and len(pairs) == 1:
-            edge = replace(edge, gain=gain, log_odds=odds, strength=max(edge.strength, link.strength))
-        edges[pair] = replace(edge, delays=delays, methods=("ddin", "cbl"))
-    if not pairs:
-        edges[link.source, link.target] = link
+def _is_shadow(
+    edge: Influence,
+    on_pair: list[Influence],
+    link: Influence,
+    same_step: SameStep,
+    signals: Sequence[Signal],
+) -> bool:
+    """Whether a delayed edge is only cast by the link on its pair.
+
+    Where two signals move together, each one's past corrects the other's forecast a little.
+    """
+    if edge.required:
+        return False
+    if edge.gain < _OUTWEIGHED * link.gain and (
+        edge.term.delay > _QUICK or same_step.lead(edge) < 0
+    ):
+        return True
+    if len(on_pair) < 2 or edge.term.delay > _QUICK:
+        return False
+    weaker, stronger = sorted(on_pair, key=lambda either: either.strength)
+    if weaker.strength < _OUTWEIGHED * stronger.strength:
+        return edge is weaker
+    return not link.directed and _twins(link, signals)
 
 
 def _twins(link: Influence, signals: Sequence[Signal]) -> bool:
     one, other = (signals[s].views[LEVEL] for s in (link.term.source, link.child))
-    return bool(np.abs(np.corrcoef(one, other)[: len(one), len(one) :]).max() > 0.7)
+    return bool(np.abs(np.corrcoef(one, other)[: len(one), len(one) :]).max() > _TWIN_CORRELATION)
 
 
-def _echoes(edge: Influence, edges: Edges, exact: set[str], crowding: float) -> bool:
-    """Whether two far stronger edges, a chain or a fork, have the same delay between them.
+def _absorbing(link: Influence, edges: list[Influence]) -> list[Influence]:
+    """The delayed edges on a link's pair, with its support; or the link, if there are none."""
+    supported = []
+    for edge in edges:
+        if edge.term.delay <= _QUICK and len(edges) == 1:
+            edge = replace(
+                edge,
+                gain=max(edge.gain, link.gain),
+                strength=max(edge.strength, link.strength),
+                log_odds=max(edge.log_odds, link.log_odds),
+            )
+        delays = (0, edge.delays[1]) if edge.delays[0] == 1 else edge.delays
+        supported.append(replace(edge, delays=delays, methods=("ddin", "cbl")))
+    return supported or [link]
+
+
+def _is_exact(signal: Signal) -> bool:
+    """Switches and words are seen without noise, so nothing leaks past them."""
+    return isinstance(signal, StateSignal) and not signal.fit.data.numeric.any()
+
+
+def _without_echoes(edges: Edges, exact: set[str], most_share: float) -> list[Influence]:
+    """Less each edge with two far stronger ones beside it, in a chain or a fork of the same delay.
 
     A middle process that is seen through noise lets some of its cause's influence past it.
     """
-    least = edge.gain / (K("RH",0.35) + K("RH1",0.15) * crowding)
-    for (middle, target), last in edges.items():
-        if target == edge.target and last.gain > least and middle not in exact:
-            for first, way in (edges.get((edge.source, middle)), 1), (edges.get((middle, edge.source)), -1):
-                if first and first.gain > least:
-                    if abs(last.term.delay + way * first.term.delay - edge.term.delay) <= 1:
-                        return True
-    return False
+    sources = defaultdict(list)
+    for source, target in edges:
+        sources[target].append(source)
+
+    def echoes(edge: Influence, middle: str) -> bool:
+        last = edges.get((middle, edge.target))
+        for pair, way in ((edge.source, middle), 1), ((middle, edge.source), -1):
+            if last and (first := edges.get(pair)):
+                share = edge.gain / max(min(first.gain, last.gain), 1e-9)
+                mismatch = last.term.delay + way * first.term.delay - edge.term.delay
+                if share < _FAINT_ECHO or (
+                    share < most_share and abs(mismatch) <= 1 and middle not in exact
+                ):
+                    return True
+        return False
+
+    for pair, edge in sorted(edges.items(), key=lambda item: item[1].gain):
+        if not edge.required and any(echoes(edge, middle) for middle in sources[edge.target]):
+            del edges[pair]
+    return [edges[pair] for pair in sorted(edges)]

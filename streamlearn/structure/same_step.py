@@ -1,141 +1,151 @@
 """Influence faster than a step: CBL on what the delayed edges leave unexplained."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
 from streamlearn.config.settings import Settings
-from streamlearn.structure.bins import surprise_codes
-from streamlearn.structure.cbl import IndependenceTest, learn_cbl
+from streamlearn.structure.cbl import learn_cbl
+from streamlearn.structure.cbl.pattern import Pair
 from streamlearn.structure.closeness import Closeness
-from streamlearn.structure.counting import Samples
+from streamlearn.structure.coincidence import coinciding
+from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.score import CHANGE, Term
 from streamlearn.structure.influence import Influence, log_odds
-from streamlearn.structure.knobs import K
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal
 
-_LEAST_NATS = K("F0",0.0005)  # a step
+# Each pair of figures is for a plant that is not crowded, and for one that fully is.
+_FLOOR_NATS = 0.0002, 0.03  # a step
+_LEAK = 0.2, 0.6  # the share of a pair's dependence that may get past a true mediator
+_KEPT_GIVEN_ALL = 0.25, 1.25
+
+_CLEAR_LEAD = 3.0  # standard errors
+_ONE_AND_THE_SAME = 0.97  # Of a link this strong, any lead is a quirk of the two models.
+_CHANCE_NATS = 10
 
 
-@dataclass(frozen=True)
 class SameStep:
-    links: list[Influence]
-    graph: "nx.Graph[str]"
-    """The links between processes, each with its `gain`."""
-    closeness: Closeness | None = None
-    variables: dict[int, int] = field(default_factory=dict)
-    """The number that `closeness` knows each signal by."""
+    """The links, and the evidence behind them."""
 
-    def survival(self, source: int, child: int, path: list[str]) -> float:
-        """The share of what `source` foretells of `child` that is left, given those between."""
-        if not self.closeness or not {source, child} <= self.variables.keys():
+    def __init__(
+        self,
+        signals: Sequence[Signal],
+        surprises: Sequence[Features],
+        residuals: Sequence[Features],
+        crowding: float,
+        settings: Settings,
+    ) -> None:
+        """`surprises` are what a signal's own past leaves; `residuals`, what parents leave too."""
+        self.graph: nx.Graph[str] = nx.Graph()
+        """Of processes. Each edge holds its `link`."""
+        self.graph.add_nodes_from(signal.process for signal in signals)
+        joined = coinciding(signals, residuals, settings.cbl)
+        involved = np.flatnonzero(joined.any(axis=0)).tolist()
+        self._variables = {signal: variable for variable, signal in enumerate(involved)}
+        if not involved:
+            return
+        self._closeness = Closeness(
+            [signals[s] for s in involved],
+            [surprises[s] for s in involved],
+            joined[np.ix_(involved, involved)],
+            leak=between(_LEAK, crowding),
+        )
+        names = [signals[s].process for s in involved]
+        for link in _Linker(self._closeness, involved, names, crowding, settings).links():
+            if not self.graph.has_edge(link.source, link.target):
+                self.graph.add_edge(link.source, link.target, link=link)
+
+    @property
+    def links(self) -> list[Influence]:
+        return [link for _, _, link in self.graph.edges(data="link")]
+
+    def lead(self, edge: Influence) -> float:
+        """How much sooner a delayed edge's source moves than its target, by their link."""
+        link: Influence = self.graph.edges[edge.source, edge.target]["link"]
+        lead = self._closeness.lead(*(self._variables[s] for s in (link.term.source, link.child)))
+        return lead if link.source == edge.source else -lead
+
+    def survival(self, edge: Influence, path: list[str]) -> float:
+        """The share of what an edge's source foretells that is left, given those on the path."""
+        if not {edge.term.source, edge.child} <= self._variables.keys():
             return 1.0
-        between = {self.graph.edges[hop]["ends"][hop[0]] for hop in pairwise(path[1:])}
-        ends = self.variables[source], self.variables[child]
-        given, alone = (self.closeness.shared(*ends, known).forward for known in (between, ()))
+        middles = set()
+        for first, second in pairwise(path[1:]):
+            link = self.graph.edges[first, second]["link"]
+            middles.add(self._variables[link.term.source if link.source == first else link.child])
+        ends = self._variables[edge.term.source], self._variables[edge.child]
+        given, alone = (self._closeness.shared(*ends, known).forward for known in (middles, ()))
         return given / max(alone, 1e-9)
 
 
-def find_links(
-    signals: Sequence[Signal],
-    surprises: Sequence[Features],
-    residuals: Sequence[Features],
-    crowding: float,
-    settings: Settings,
-) -> SameStep:
-    """`surprises` are what a signal's own past leaves; `residuals`, what its parents also leave."""
-    graph: nx.Graph[str] = nx.Graph()
-    graph.add_nodes_from(signal.process for signal in signals)
-    joined = _joined(signals, residuals, settings)
-    involved = np.flatnonzero(joined.any(axis=0)).tolist()
-    if not involved:
-        return SameStep([], graph)
-    closeness = Closeness(
-        [signals[s] for s in involved],
-        [surprises[s] for s in involved],
-        joined[np.ix_(involved, involved)],
-        leak=K("KA",0.2) + K("KB",0.4) * crowding,
-    )
-    # Where most pairs are close, being that close says nothing.
-    pairs = len(signals) * (len(signals) - 1)
-    usual = np.median(np.append(closeness.total[closeness.total > 0], np.zeros(pairs - joined.sum())))
-    floor = max(_LEAST_NATS + K("FC",.03) * crowding, float(usual) * K("CF",.5) * (len(graph) > 5))
-    names = [signals[s].process for s in involved]
-    forbidden = [
-        (x, y)
-        for x, y in np.argwhere(closeness.total).tolist()
-        if not settings.knowledge.allows(names[x], names[y])
-    ]
-    found = learn_cbl(closeness, settings.cbl, floor=floor, forbidden=forbidden)
-    links = []
-    for x, y in sorted(found.arcs | found.links, key=lambda pair: (-closeness.total[pair], pair)):
-        if not graph.has_edge(names[x], names[y]):
-            x, y, directed = _orient(closeness, x, y, found.arcs, forbidden, crowding)
-            gain = closeness.total[x, y] * closeness.steps
-            price = floor * closeness.steps + closeness.degrees(x, y) + 5
-            graph.add_edge(names[x], names[y], gain=gain, ends={names[x]: x, names[y]: y})
-            links.append(
-                Influence(
-                    names[x],
-                    names[y],
-                    involved[y],
-                    Term(involved[x], 0, CHANGE),
-                    (0, 0 if not directed else 1),
-                    gain,
-                    float(-np.expm1(-2 * closeness.total[x, y] / closeness.widths[y])),
-                    log_odds(gain, float(price), crowding),
-                    ("cbl",),
-                    directed,
-                )
-            )
-    return SameStep(links, graph, closeness, {s: v for v, s in enumerate(involved)})
+@dataclass(frozen=True)
+class _Linker:
+    """CBL over the variables of `closeness`, each of which is one of `signals`, of a process."""
 
+    closeness: Closeness
+    signals: list[int]
+    processes: list[str]
+    crowding: float
+    settings: Settings
 
-def _joined(
-    signals: Sequence[Signal], residuals: Sequence[Features], settings: Settings
-) -> NDArray[np.bool_]:
-    """The pairs from different processes whose residuals are dependent within a step."""
-    rows, firsts = np.vstack(residuals), np.cumsum([0, *map(len, residuals[:-1])])
-    steps, products = rows.shape[1], (rows @ rows.T) ** 2
-    correlated = np.add.reduceat(np.add.reduceat(products, firsts), firsts, axis=1) / steps**2
-    # Measured against their own spread, a few coincidences or a shared storm count for little.
-    squares = np.square(rows, out=rows)
-    steady = products / (squares @ squares.T + 1e-9)
-    steady = np.maximum.reduceat(np.maximum.reduceat(steady, firsts), firsts, axis=1)
-    names, pairs = np.array([signal.process for signal in signals]), math.comb(len(signals), 2)
-    likely = (steady > K("Z2",6) + np.log(pairs)) & (correlated > K("EC",.0003)) & (names[:, None] != names)
-    # Counting has the last word, except that its bins blur a few large coincidences.
-    joined = likely & (correlated > max(K("C2",0.02), 50 / steps))
-    doubtful = np.argwhere(np.triu(likely & ~joined)).tolist()
-    if doubtful:
-        codes = np.array([surprise_codes(*pair) for pair in zip(signals, residuals, strict=True)])
-        test = IndependenceTest(Samples(codes), settings.cbl)
-        for x, y in doubtful:
-            joined[x, y] = joined[y, x] = not test.separated(x, y)
-    return np.asarray(joined & joined.T)
+    def links(self) -> Iterator[Influence]:
+        """Strongest first."""
+        total, floor = self.closeness.total, between(_FLOOR_NATS, self.crowding)
+        forbidden = [(x, y) for x, y in np.argwhere(total).tolist() if not self._allows(x, y)]
+        found = learn_cbl(self.closeness, self.settings.cbl, floor=floor, forbidden=forbidden)
+        pairs = found.arcs | found.links
+        # Where all move together, so do the causes of one effect, and colliders say nothing.
+        arcs = set() if self.crowding else found.arcs
+        for x, y in sorted([*pairs, *self._cancelled(pairs, floor)], key=lambda p: (-total[p], p)):
+            yield self._link(*self._oriented(x, y, arcs), floor)
 
+    def _allows(self, x: int, y: int) -> bool:
+        return self.settings.knowledge.allows(self.processes[x], self.processes[y])
 
-def _orient(
-    closeness: Closeness,
-    x: int,
-    y: int,
-    arcs: set[tuple[int, int]],
-    forbidden: list[tuple[int, int]],
-    crowding: float,
-) -> tuple[int, int, bool]:
-    """Source, target, and whether that is known: from what is forbidden, or from which leads."""
-    forward, backward, _ = (nats * closeness.steps for nats in closeness.shared(x, y))
-    if (x, y) in forbidden or ((y, x) not in forbidden and backward > forward):
-        x, y, forward, backward = y, x, backward, forward
-    leads = forward - backward > (K("LG",10) + closeness.degrees(x, y) / 2) * (1 + 2 * crowding)
-    if (y, x) in forbidden or (leads and forward > K("LR",2) * backward):
-        return x, y, True
-    if K("ARC",0) and not crowding and ((x, y) in arcs or (y, x) in arcs):
-        return (x, y, True) if (x, y) in arcs else (y, x, True)
-    return min(x, y), max(x, y), False
+    def _cancelled(self, pairs: set[Pair], floor: float) -> Iterator[Pair]:
+        """Pairs that CBL cut, though they stay close given all of their neighbours.
+
+        In a dense graph, its search finds a set under which two paths happen to cancel.
+        """
+        closeness, skeleton = self.closeness, nx.Graph(sorted(pairs))
+        for x, y in np.argwhere(np.triu(closeness.total) > floor).tolist():
+            cut = x in skeleton and y in skeleton and not skeleton.has_edge(x, y)
+            if cut and (self._allows(x, y) or self._allows(y, x)):
+                nats = sum(closeness.shared(x, y, {*skeleton[x], *skeleton[y]}))
+                chance = (closeness.degrees(x, y) / 2 + _CHANCE_NATS) / closeness.steps
+                kept = closeness.total[x, y] * between(_KEPT_GIVEN_ALL, self.crowding)
+                if nats > max(kept, floor + chance):
+                    yield x, y
+
+    def _oriented(self, x: int, y: int, arcs: set[Pair]) -> tuple[int, int, bool]:
+        """Source, target, and whether that is known: from knowledge, a lead or a collider."""
+        if self._allows(x, y) != self._allows(y, x):
+            return (x, y, True) if self._allows(x, y) else (y, x, True)
+        lead = self.closeness.lead(x, y)
+        if self.closeness.strength(x, y) < _ONE_AND_THE_SAME:
+            if abs(lead) > _CLEAR_LEAD:
+                return (x, y, True) if lead > 0 else (y, x, True)
+            if (x, y) in arcs:
+                return x, y, True
+        return min(x, y), max(x, y), False
+
+    def _link(self, x: int, y: int, directed: bool, floor: float) -> Influence:
+        closeness = self.closeness
+        gain = float(closeness.total[x, y]) * closeness.steps
+        price = float(floor * closeness.steps + closeness.degrees(x, y) + _CHANCE_NATS)
+        return Influence(
+            self.processes[x],
+            self.processes[y],
+            self.signals[y],
+            Term(self.signals[x], 0, CHANGE),
+            (0, int(directed)),
+            gain,
+            closeness.strength(x, y),
+            log_odds(gain, price, self.crowding),
+            ("cbl",),
+            directed,
+        )

@@ -126,6 +126,7 @@ class Background:
     """The one child that it is for, if it is not for all."""
     parameters: dict[str, int] = field(default_factory=dict)
     """Of each view that was itself fitted to the child."""
+    is_driver: bool = False
     process: None = None
 
 
@@ -152,5 +153,7 @@ def _wanderings(process: str, fit: ProcessFit, starts: Flags) -> list[SmoothSign
     left = fit.data.values[fit.modelled][wander] - levels
     return [
         SmoothSignal(process, fit.modelled_sensors[s], values / unit, starts, unit)
-        for s, values, unit in zip(np.flatnonzero(wander), left, variance[wander] ** 0.5, strict=True)
+        for s, values, unit in zip(
+            np.flatnonzero(wander), left, variance[wander] ** 0.5, strict=True
+        )
     ]

@@ -58,14 +58,21 @@ def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
             return
         for state, meaning in enumerate(_meanings(signal)):
             there = signal.path == state
-            yield f"{signal.process} goes to {meaning}", there & entered if view == CHANGE else there
+            yield (
+                f"{signal.process} goes to {meaning}",
+                there & entered if view == CHANGE else there,
+            )
         return
     name, values = _name(signal), signal.filled
     if view == CHANGE:
         moves = np.diff(values, prepend=values[0])
         yield f"{name} rises", moves > moves.std() / 2
         return
-    low, high = [signal.thresholds[term.threshold]] * 2 if view == ABOVE else np.quantile(values, [0.25, 0.75])
+    low, high = (
+        [signal.thresholds[term.threshold]] * 2
+        if view == ABOVE
+        else np.quantile(values, [0.25, 0.75])
+    )
     if signal.unit != 1:
         yield f"{name} is higher than usual for its state", values > high
         return
@@ -77,7 +84,9 @@ def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
         yield f"{name} goes below {below}", values < low
 
 
-def _state_effects(signal: StateSignal, after: Flags, otherwise: Flags) -> Iterator[tuple[float, str]]:
+def _state_effects(
+    signal: StateSignal, after: Flags, otherwise: Flags
+) -> Iterator[tuple[float, str]]:
     """How much likelier each state is to be entered."""
     before = np.roll(signal.path, 1)
     for state, meaning in enumerate(_meanings(signal)):

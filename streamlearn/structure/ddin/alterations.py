@@ -47,7 +47,9 @@ def respanned(family: AdditiveFamily, term: Term, residuals: Features) -> Iterat
     if len(ends) < 3:
         return
     scores = np.add.reduceat((view[:, None] * residuals)[..., : ends[-1]], ends[:-1], axis=2)
-    shares = np.cumsum(np.add.reduceat((view**2).sum(axis=0)[: ends[-1]], ends[:-1]))[:-1] / view.size
+    shares = (
+        np.cumsum(np.add.reduceat((view**2).sum(axis=0)[: ends[-1]], ends[:-1]))[:-1] / view.size
+    )
     # A sum that strays far from zero before it comes back shows a change: a CUSUM test.
     strays = (np.cumsum(scores, axis=2)[..., :-1] ** 2).sum(axis=(0, 1))
     gains = strays / (2 * view.shape[1] * shares * (1 - shares) + 1)

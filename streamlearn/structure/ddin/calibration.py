@@ -1,6 +1,6 @@
 """Setting each child's prices by what the sources that are not its parents would gain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,16 +11,17 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.candidates import FEW_SIGNALS
 from streamlearn.structure.ddin.network import Network, climb
+from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.proposals import Proposer
-from streamlearn.structure.ddin.score import Parents
-from streamlearn.structure.knobs import K
+from streamlearn.structure.ddin.score import Parents, Term
 from streamlearn.structure.work import Work
 
 PROBING_MOVES = 4
 _CONTROLS = 12  # sources that stand for all in a large plant
 _NEAR = 12  # steps
-_CLEAN = K("M0",2.0)  # Where the model is right, idle sources gain less than this many times chance.
-_CROWDED = K("M1",2.5)  # times as much again, at which crowding is complete
+_CLEAN = 1.4  # Where the model is right, idle sources gain less than this many times chance.
+_CROWDED = 1.7, 3.0  # times chance, at which crowding begins and is complete
+_LEAST_SHARE = 0.01, 0.2  # of what the other parents explain: with no crowding, and with full
 _OWN_WEIGHT = 6  # of the whole plant's figure in a child's, in sources
 
 
@@ -28,6 +29,8 @@ class Probe(NamedTuple):
     parents: Parents
     idle: Floats
     """For each source that is no parent, its best gain over the median of that best by chance."""
+    overstated: float
+    """How many times more the screen promises than a fit then gains, where it promises much."""
     explained: float
     """The nats that the parents from other processes gain."""
 
@@ -43,15 +46,14 @@ def probe(network: Network, children: Sequence[int], work: Work) -> list[Probe]:
 def calibrate(network: Network, probes: Sequence[Probe]) -> None:
     """`probes` has one for every child."""
     typical = float(np.median(np.concatenate([np.ones(3), *(found.idle for found in probes)])))
-    network.crowding = float(np.clip(np.log(typical / _CLEAN + 1e-9) / np.log(_CROWDED), 0, 1))
-    network.typical = typical
+    network.crowding = float(np.interp(np.log(typical + 1e-9), np.log(_CROWDED), (0, 1)))
     for family, found in zip(network.families, probes, strict=True):
         own = float(np.median([*found.idle, *[typical] * _OWN_WEIGHT]))
         family.penalty = replace(
             family.penalty,
-            inflation=max(1.0, own / K("D0",1.4)),
+            inflation=max(1.0, own / found.overstated / _CLEAN),
             crowding=network.crowding,
-            least_gain=(K("FL0",0.01) + K("FL",0.2) * network.crowding) * found.explained,
+            least_gain=between(_LEAST_SHARE, network.crowding) * found.explained,
         )
 
 
@@ -59,18 +61,33 @@ def _probe(family: AdditiveFamily, parents: Parents) -> Probe:
     proposer = Proposer(family)
     parents = climb(proposer, family, parents, PROBING_MOVES)
     explained = family.gain(parents, frozenset(family.edges(parents)))
-    return Probe(parents, _idle_gains(proposer, family, parents), explained)
+    idle = sorted(_idle_terms(proposer, family, parents))
+    middling = [found for found in idle[len(idle) // 2 - 1 :][:3] if found[0] > _CROWDED[0]]
+    overstated = [
+        gain / max(family.gain(parents, frozenset({term})), 1) for _, gain, term in middling
+    ]
+    ratios = np.array([ratio for ratio, _, _ in idle])
+    return Probe(parents, ratios, float(np.median(overstated or [1])), explained)
 
 
-def _idle_gains(proposer: Proposer, family: AdditiveFamily, parents: Parents) -> Floats:
+def _idle_terms(
+    proposer: Proposer, family: AdditiveFamily, parents: Parents
+) -> Iterator[tuple[float, float, Term]]:
+    """The best term of each source that is no parent, after its gain over chance's and its gain."""
     candidates, screen, sources = family.candidates, proposer.screen, sorted(family.scope.sources)
     if len(candidates.signals) > FEW_SIGNALS:  # A shortlist is no fair sample.
         sources = np.linspace(0, len(candidates.signals) - 1, _CONTROLS).astype(int).tolist()
         screen = candidates.screen(sources)
     near = (screen.delays > 0) & (screen.delays <= _NEAR)
-    best = screen.gains(proposer.leftover(parents, screen))[:, near].max(axis=1)
+    gains = screen.gains(proposer.leftover(parents, screen))[:, near]
     tries = near.sum() * np.bincount(screen.sources)[screen.sources]
     by_chance = chdtri(screen.widths * family.response.freedom, 1 - 0.5 ** (1 / tries)) / 2
-    used = {candidates.process(term.source) for term in parents} | {candidates.process(family.child)}
-    idle = [source for source in sources if candidates.process(source) not in used]
-    return np.array([(best / by_chance)[screen.sources == source].max() for source in idle])
+    used = {candidates.process(term.source) for term in parents} | {
+        candidates.process(family.child)
+    }
+    ratios = gains.max(axis=1) / by_chance
+    for source in sources:
+        if candidates.process(source) not in used:
+            view = int(np.where(screen.sources == source, ratios, -1).argmax())
+            term = screen.terms[view]._replace(delay=1 + int(gains[view].argmax()))
+            yield float(ratios[view]), float(gains[view].max()), term

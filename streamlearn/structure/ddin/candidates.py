@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Term
+from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import Screen
 from streamlearn.structure.series import Features, whitened
 from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
+
+_NESTED = "trend", "curve"  # views that another one holds whole
 
 FEW_SIGNALS = 32
 """Up to this many are screened at every move. Of more, each child keeps a shortlist."""
@@ -55,6 +57,15 @@ class Candidates:
         own = [Term(child, 1, view) for view in self.signals[child].own_past]
         own += [Term(child, delay) for delay in self._seasons]
         return self._shared | self._whitened(own + self._background_terms(child))
+
+    def clock(self, child: int) -> Parents:
+        """The terms that tell a child the time."""
+        terms = self._background_terms(None) + self._background_terms(child)
+        return frozenset(term for term in terms if self.is_clock(term) and term.view not in _NESTED)
+
+    def is_clock(self, term: Term) -> bool:
+        source = self.sources[term.source]
+        return isinstance(source, Background) and not source.is_driver
 
     @cached_property
     def _shared(self) -> dict[Term, Features]:

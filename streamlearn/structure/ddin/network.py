@@ -80,7 +80,9 @@ class Network:
         return self.visit(work, "Residuals", AdditiveFamily.residuals, self.children)
 
 
-def climb(proposer: Proposer, family: AdditiveFamily, start: Parents, moves: int | None = None) -> Parents:
+def climb(
+    proposer: Proposer, family: AdditiveFamily, start: Parents, moves: int | None = None
+) -> Parents:
     settings = family.settings
     if moves:
         moves = min(moves, moves if settings.max_iterations is None else settings.max_iterations)

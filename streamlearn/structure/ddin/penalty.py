@@ -16,14 +16,18 @@ from numpy.typing import ArrayLike
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL
-from streamlearn.structure.knobs import K
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
 _FEW_SAMPLES = 30
 _NEAR = 10  # steps; each delay past this is less likely than the one before
-_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS = 2.7, 6.5, 5.0
+_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS, _BACKGROUND_NATS = 2.7, 6.5, 5.0, 2.0
 
 VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, JOLT: 3.0, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
+
+
+def between(figures: tuple[float, float], crowding: float) -> float:
+    """From a figure for a plant that is not crowded, and one for a plant that fully is."""
+    return figures[0] + (figures[1] - figures[0]) * crowding
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,9 @@ class Penalty:
         return max(self.per_feature * self.inflation / 20, self.least_gain / 100)
 
     def background(self, width: int, delay: int) -> float:
-        return self.per_feature * width + (math.log(delay) + _OWN_DELAY_NATS if delay > 1 else 2)
+        return self.per_feature * width + (
+            math.log(delay) + _OWN_DELAY_NATS if delay > 1 else _BACKGROUND_NATS
+        )
 
     def edge(
         self, width: ArrayLike, delay: ArrayLike, view_nats: ArrayLike, part_time: bool = False
@@ -62,5 +68,5 @@ class Penalty:
         nats = np.maximum(nats * self.inflation, self.least_gain)
         nats = nats * (1 + part_time * self.crowding) + part_time * _PART_TIME_NATS * self.inflation
         # In a plant that runs in cycles, anything is a clock for what comes much later.
-        charged: Floats = nats * (1 + self.crowding * K("DL",0.5) * np.log(np.maximum(delay, 1)))
+        charged: Floats = nats * (1 + self.crowding * np.log(np.maximum(delay, 1)) / 2)
         return charged

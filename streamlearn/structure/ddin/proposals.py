@@ -72,7 +72,9 @@ class Proposer:
         screen, left = self.screen, self.leftover(parents)
         first = left.residuals.shape[1] * since // SEGMENTS
         view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
-        prices = self._family.penalty.edge(screen.widths[:, None], screen.delays, view_nats, since > 0)
+        prices = self._family.penalty.edge(
+            screen.widths[:, None], screen.delays, view_nats, since > 0
+        )
         promise = screen.gains(left, first) / prices
         promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
         promise[:, 0] = -1
@@ -126,7 +128,9 @@ class Proposer:
     def _shifts(self, parents: Parents) -> Iterator[Parents]:
         family = self._family
         for term in family.edges(parents):
-            for move in (parents - {term} | {moved} for moved in shifted(term) if moved not in parents):
+            for move in (
+                parents - {term} | {moved} for moved in shifted(term) if moved not in parents
+            ):
                 if self.allows(move) and family.may_reach(move, family.fit(parents).log_likelihood):
                     yield move
 
@@ -171,4 +175,8 @@ class Proposer:
     def _thresholds(self, parents: Parents, near: list[Term]) -> list[Term]:
         residuals, delays = self.leftover(parents).residuals, {t.source: t.delay for t in near}
         found = (best_threshold(self._family, s, d, residuals) for s, d in delays.items())
-        return [term for gain, term in filter(None, found) if gain > _PROMISING * self._family.price(term)]
+        return [
+            term
+            for gain, term in filter(None, found)
+            if gain > _PROMISING * self._family.price(term)
+        ]

@@ -40,7 +40,9 @@ class Readings:
         # A number that mostly stands still says no more than its moves do.
         self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
 
-    def fit(self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf) -> Fit:
+    def fit(
+        self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf
+    ) -> Fit:
         rows = np.vstack([self._rows, features])
         rows *= self._root_weight
         gram = rows @ rows.T

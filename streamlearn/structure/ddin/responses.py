@@ -39,7 +39,9 @@ class Response(Protocol):
     @property
     def signal(self) -> Signal: ...
 
-    def fit(self, features: Features, guess: Fit | None, tolerance: float, bar: float = -math.inf) -> Fit:
+    def fit(
+        self, features: Features, guess: Fit | None, tolerance: float, bar: float = -math.inf
+    ) -> Fit:
         """To within `tolerance` nats of the best, or until it is plain that `bar` is out of reach."""
 
     def glance(self, features: Features, guess: Fit) -> float:

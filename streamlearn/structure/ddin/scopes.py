@@ -29,7 +29,8 @@ def open_scopes(
         allowed = (
             int(source)
             for source in ranked
-            if signals[source].process == target or knowledge.allows(signals[source].process, target)
+            if signals[source].process == target
+            or knowledge.allows(signals[source].process, target)
         )
         most = _SHORTLIST if len(signals) > FEW_SIGNALS else len(signals)
         sources.update(source for source, _ in zip(allowed, range(most), strict=False))

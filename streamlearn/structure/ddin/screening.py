@@ -18,7 +18,8 @@ from streamlearn.structure.series import Features, Steps, pooled, whitened
 from streamlearn.structure.signals import Signal
 
 _EXACT_DELAYS, _POOL = 12, 4
-_LEAST_NOVELTY = 0.02
+_LEAST_NOVELTY, _LEAST_SEEN = 0.02, 0.5
+_FEW_EVENTS = 50
 
 
 class Leftover(NamedTuple):
@@ -94,8 +95,13 @@ def novelty(rows: Features, sample: Sample, delays: Sequence[int]) -> Features:
     """The variance (delays, rows) that is left of each row, given all that the child sees."""
     root = np.sqrt(sample.weights / (sample.weights.sum() + 1e-30))
     known = whitened(sample.inputs * root) / max(len(root), 1) ** 0.5
-    gathered = (_gather(rows, np.maximum(sample.steps - delay, 0), root) for delay in delays)
-    return np.array([spread - ((seen @ known.T) ** 2).sum(axis=1) for seen, spread in gathered])
+    left = []
+    for delay in delays:
+        seen, spread = _gather(rows, np.maximum(sample.steps - delay, 0), root)
+        # The sample misses rare spikes, and must not make them seem known.
+        missed = np.maximum(_LEAST_SEEN - spread, 0)
+        left.append(spread + missed - ((seen @ known.T) ** 2).sum(axis=1))
+    return np.array(left)
 
 
 class BackgroundScreen:
@@ -120,8 +126,20 @@ def _scores(features: Features, residuals: Features, delays: range, first: int) 
     padded[:, reach : reach + steps] = residuals[:, first:]
     ahead = sliding_window_view(padded, reach + steps, axis=1)[:, delays.start : delays.stop]
     ahead = np.ascontiguousarray(ahead).reshape(-1, reach + steps)
-    products: Features = features[:, first - reach :] @ ahead.T
-    return (products**2 / (2 * steps)).reshape(len(features), len(residuals), -1)
+    seen = features[:, first - reach :]
+    scores: Features = (seen @ ahead.T) ** 2 / (2 * steps)
+    if np.any(_events(padded) < _FEW_EVENTS):
+        # A score has no bound, but a term that meets n events gains at most n log(steps) nats.
+        met = scores * (2 * steps) / (seen**2 @ (ahead**2).T + 1e-9)
+        np.minimum(scores, met * np.log(steps), out=scores)
+    return scores.reshape(len(features), len(residuals), -1)
+
+
+def _events(residuals: Features) -> Features:
+    """About how many steps hold all of each row's variance."""
+    squares = residuals**2
+    events: Features = squares.sum(axis=1) ** 2 / (np.einsum("ij,ij->i", squares, squares) + 1e-9)
+    return events
 
 
 @kernel

@@ -42,7 +42,9 @@ class Transitions:
         self._pairs = np.triu_indices(self.outputs, 1)
         self._drawn = _draw(self._states, signal.starts)
 
-    def fit(self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf) -> Fit:
+    def fit(
+        self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf
+    ) -> Fit:
         guess = guess or self._first_guess(len(features))
         value, at = maximise(
             partial(self._objective, features),
@@ -106,7 +108,9 @@ class Transitions:
         pull = self._ridge(len(features)) * at
         return value - pull @ at / 2, _flat(self._moves - predicted, features @ residuals.T) - pull
 
-    def _sample(self, features: Features, base: Floats, weights: Floats) -> tuple[Features, Features]:
+    def _sample(
+        self, features: Features, base: Floats, weights: Floats
+    ) -> tuple[Features, Features]:
         """The inputs at the drawn steps, and the chances of each move there."""
         states, steps, _ = self._drawn
         seen = features.take(steps, axis=1)

@@ -1,2 +1,0 @@
-import os
-def K(n,d): return float(os.environ.get(n,d))
