@@ -42,10 +42,12 @@ class Recent:
                 self._index(name, "auto")
         row = [np.nan] * len(self.sensors)
         for name, value in x.items():
-            reading = value if isinstance(value, (float, str)) else _number(name, value)
-            if isinstance(reading, str) or abs(reading) < HUGE:
-                sensor = self.sensors[name]
-                row[sensor] = self._read(sensor, reading)
+            sensor = self.sensors[name]
+            if isinstance(value, str):
+                row[sensor] = self._read(sensor, value)
+            elif -HUGE < (number := value if type(value) is float else _number(name, value)) < HUGE:
+                unusual = self._words[sensor] or self._strays[sensor]
+                row[sensor] = self._read(sensor, number) if unusual else number
         return row
 
     def rows(self, window: Window) -> Floats:

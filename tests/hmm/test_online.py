@@ -198,6 +198,22 @@ def test_a_new_state_is_noticed_and_the_old_keep_their_labels(new):
     assert state.label not in before
 
 
+def test_a_state_whose_level_shifts_at_once_is_soon_read_right():
+    rng = np.random.default_rng(0)
+    model = trained(visits(rng, 5000, 0, 10))
+    model.learn_many(visits(rng, 300, 0, 14))
+    model.learn_one({"s0": 14.0})
+    assert model.current[0].values["s0"] == pytest.approx(14, abs=0.3)
+
+
+def test_a_steady_process_is_not_refitted_once_its_window_is_full(monkeypatch):
+    frame, path = machine(steps=12_000)
+    model = trained(frame[:2048])
+    monkeypatch.setattr(online, "fit_process", None)
+    model.learn_many(frame[2048:11_500])
+    assert agreement(follow(model, frame[11_500:]), path[11_500:]) > 0.99
+
+
 def test_a_state_that_returns_after_long_gets_its_label_back():
     rng = np.random.default_rng(0)
     model = trained(visits(rng, 1000, 0, 10))
