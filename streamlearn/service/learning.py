@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 import numpy as np
@@ -12,23 +13,33 @@ from streamlearn.graph import Graph
 from streamlearn.history import Column, History, Window
 from streamlearn.service.questions_job import Answerer
 from streamlearn.structure import learn_structure
+from streamlearn.structure.memory import Memory
 
 _REHEARSAL_STEPS = 500
 
 
-def prepare(settings: Settings, line: Connection) -> Answerer:
+@dataclass
+class Kept:
+    """What stays in this process from one job to the next."""
+
+    answerer: Answerer
+    memory: Memory | None = None
+
+
+def prepare(settings: Settings, line: Connection) -> Kept:
     answerer = Answerer(settings.names)
     answerer.listen(line)
     _rehearse()
-    return answerer
+    return Kept(answerer)
 
 
-def learn_graph(answerer: Answerer, history: History, settings: Settings) -> Graph:
-    """The model stays in this process, with the `answerer`."""
-    answerer.take_history(history)
+def learn_graph(kept: Kept, history: History, settings: Settings) -> Graph:
+    kept.answerer.take_history(history)
+    previous, kept.memory = kept.memory, None  # After a failure, start from nothing.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        model = learn_structure(history, settings, pool.map)
-    answerer.take_model(model, history)
+        model = learn_structure(history, settings, pool.map, previous=previous)
+    kept.memory = model.memory
+    kept.answerer.take_model(model, history)
     return with_names(model.graph, settings.names)
 
 
@@ -44,4 +55,4 @@ def _rehearse() -> None:
         "tank": (Column("level", level),),
         "valve": (Column("mode", np.roll(pump, 3), words=("shut", "open")),),
     }
-    learn_graph(Answerer({}), History(60, 60.0 * steps, steps == 0, windows), Settings())
+    learn_graph(Kept(Answerer({})), History(60, 60.0 * steps, steps == 0, windows), Settings())

@@ -33,6 +33,7 @@ class Influence:
     required: bool = False
     push: Floats | None = field(default=None, compare=False, repr=False)
     """How far the source moves a smooth child in each step, where a model says so."""
+    summary: str = ""
 
     @property
     def confidence(self) -> float:

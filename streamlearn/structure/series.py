@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from streamlearn.compiled import kernel
 
@@ -10,6 +11,7 @@ Flags = NDArray[np.bool_]
 Steps = NDArray[np.intp]
 
 MEMORIES = 2, 8, 64  # steps
+MEMORY_VIEWS = {f"memory of {span}": span for span in MEMORIES}
 
 
 def centred(rows: NDArray[np.floating] | Flags) -> Features:
@@ -19,18 +21,31 @@ def centred(rows: NDArray[np.floating] | Flags) -> Features:
 
 
 def standardised(rows: Features) -> Features:
-    standard: Features = rows / (rows.std(axis=1, keepdims=True) + 1e-12)
+    """Scaled to a mean square of one."""
+    squares = np.einsum("ij,ij->i", rows, rows)[:, None] / rows.shape[1]
+    standard: Features = rows / (np.sqrt(squares) + 1e-12)
     return standard
 
 
 def whitened(rows: Features, slight: float = 0.0) -> Features:
-    """Mixed to be uncorrelated and of unit variance. A sum of squares below `slight` stays small."""
-    steps = max(rows.shape[1], 1)
-    if len(rows) == 1:
-        return rows / np.float32(np.sqrt((np.vdot(rows, rows) + slight) / steps + 1e-20))
-    spread = (rows @ rows.T + slight * np.eye(len(rows))) / steps
-    spread += np.diag(1e-4 * spread.diagonal() + 1e-7 * spread.trace() + 1e-20)
-    return np.linalg.inv(np.linalg.cholesky(spread)).astype(np.float32) @ rows
+    return mixed(whitening(rows, slight), rows)
+
+
+def mixed(mix: Features, rows: Features) -> Features:
+    return mix * rows if len(rows) == 1 else mix @ rows
+
+
+def whitening(rows: Features, slight: float = 0.0) -> Features:
+    """The mix that makes rows uncorrelated and of unit variance.
+
+    A sum of squares below `slight` stays small.
+    """
+    spread = ((rows @ rows.T).astype(np.float64) + slight * np.eye(len(rows))) / max(
+        rows.shape[1], 1
+    )
+    spread.flat[:: len(rows) + 1] += 1e-4 * spread.diagonal() + 1e-7 * spread.trace() + 1e-20
+    mix: Features = dtrtri(dpotrf(spread, lower=True)[0], lower=True)[0].astype(np.float32)
+    return mix
 
 
 def pooled(rows: Features, steps: int) -> Features:
@@ -47,7 +62,7 @@ def changes(level: Features, starts: Flags) -> Features:
 
 def memories(level: Features) -> dict[str, Features]:
     """Running means of the past up to two steps ago, when entered at a delay of one."""
-    return {f"memory of {span}": centred(running_mean(level, span, 1)) for span in MEMORIES}
+    return {name: centred(running_mean(level, span, 1)) for name, span in MEMORY_VIEWS.items()}
 
 
 @kernel

@@ -16,7 +16,17 @@ from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.process import ProcessFit
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
-from streamlearn.structure.series import Features, Flags, centred, changes, memories, running_mean
+from streamlearn.structure.series import (
+    Features,
+    Flags,
+    centred,
+    changes,
+    memories,
+    mixed,
+    running_mean,
+    standardised,
+    whitening,
+)
 
 THRESHOLDS = 37
 LATELY_STEPS = 3  # steps
@@ -49,9 +59,15 @@ class StateSignal:
         return views
 
     @property
-    def probes(self) -> list[tuple[Term, Features]]:
-        """The views to screen, as terms with no source or delay."""
-        return [(Term(0, 0, name), view) for name, view in self.views.items()]
+    def probes(self) -> dict[Term, Features]:
+        """The views to screen, whitened, by terms with no source or delay."""
+        return {
+            Term(0, 0, name): mixed(mix, self.views[name]) for name, mix in self._whitenings.items()
+        }
+
+    @cached_property
+    def _whitenings(self) -> dict[str, Features]:
+        return {name: whitening(view) for name, view in self.views.items()}
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
@@ -80,6 +96,8 @@ class SmoothSignal:
     @cached_property
     def filled(self) -> Floats:
         """Each step's latest reading. Interpolating would let the future leak into the past."""
+        if self.present.all():
+            return self.values
         latest = np.maximum.accumulate(np.where(self.present, np.arange(len(self.values)), 0))
         return self.values[np.maximum(latest, self.present.argmax())]
 
@@ -90,13 +108,12 @@ class SmoothSignal:
         return {LEVEL: level, CHANGE: change / (change.std() or 1), BEND: centred(np.abs(level))}
 
     @property
-    def probes(self) -> list[tuple[Term, Features]]:
+    def probes(self) -> dict[Term, Features]:
         """The tails are what a level and its bend show least of. The search moves on from there."""
-        tails = THRESHOLDS // 6, THRESHOLDS * 5 // 6
-        return [
-            *((Term(0, 0, name), view) for name, view in self.views.items()),
-            *((Term(0, 0, ABOVE, threshold=tail), self.above(tail)) for tail in tails),
-        ]
+        views = {Term(0, 0, name): view for name, view in self.views.items()}
+        for tail in THRESHOLDS // 6, THRESHOLDS * 5 // 6:
+            views[Term(0, 0, ABOVE, threshold=tail)] = self.above(tail)
+        return {term: standardised(view) for term, view in views.items()}
 
     @cached_property
     def own_past(self) -> dict[str, Features]:
@@ -109,9 +126,9 @@ class SmoothSignal:
         return thresholds
 
     @cached_property
-    def bands(self) -> NDArray[np.intp]:
+    def bands(self) -> NDArray[np.int8]:
         """How many thresholds each step is above."""
-        return np.searchsorted(self.thresholds, self.filled)
+        return np.searchsorted(self.thresholds, self.filled).astype(np.int8)
 
     def above(self, threshold: int) -> Features:
         return centred(self.bands[None] > threshold)

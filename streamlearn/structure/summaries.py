@@ -1,6 +1,7 @@
 """An edge as a sentence in the sensors' own values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import xlogy
@@ -14,7 +15,15 @@ from streamlearn.structure.series import Features, Flags
 from streamlearn.structure.signals import THRESHOLDS, Signal, SmoothSignal, StateSignal
 
 
-def summarise(
+def summarised(
+    edge: Influence, signals: Sequence[Signal], surprises: Features, step_s: float
+) -> Influence:
+    """With its sentence, and without the steps that went into that."""
+    source, target = signals[edge.term.source], signals[edge.child]
+    return replace(edge, summary=_sentence(edge, source, target, surprises, step_s), push=None)
+
+
+def _sentence(
     edge: Influence, source: Signal, target: Signal, surprises: Features, step_s: float
 ) -> str:
     """Of all that the source does, it names what the target answers most clearly."""
@@ -108,7 +117,9 @@ def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) 
     if term.view == CHANGE:
         return term
     states, path = target.fit.hmm.states, target.path.astype(np.intp)
-    cells = (np.roll(source.bands, term.delay) * states + np.roll(path, 1)) * states + path
+    cells = (
+        np.roll(source.bands, term.delay).astype(np.intp) * states + np.roll(path, 1)
+    ) * states + path
     counts = np.bincount(cells[counted], minlength=(THRESHOLDS + 1) * states**2)
     below = np.cumsum(counts.reshape(-1, states, states), axis=0)
     sides = np.array([below[:-1], below[-1] - below[:-1]])

@@ -26,7 +26,6 @@ _OWN_WEIGHT = 6  # of the whole plant's figure in a child's, in sources
 
 
 class Probe(NamedTuple):
-    parents: Parents
     idle: Floats
     """For each source that is no parent, its best gain over the median of that best by chance."""
     overstated: float
@@ -37,10 +36,10 @@ class Probe(NamedTuple):
 
 def probe(network: Network, children: Sequence[int], work: Work) -> list[Probe]:
     """Take each child's first few parents, and see what is left for the others."""
-    probes = network.visit(work, "Probing", _probe, children)
-    for child, found in zip(children, probes, strict=True):
-        network.parents[child] = found.parents
-    return probes
+    probed = network.visit(work, "Probing", _probe, children)
+    for child, (parents, _) in zip(children, probed, strict=True):
+        network.parents[child] = parents
+    return [found for _, found in probed]
 
 
 def calibrate(network: Network, probes: Sequence[Probe]) -> None:
@@ -57,7 +56,7 @@ def calibrate(network: Network, probes: Sequence[Probe]) -> None:
         )
 
 
-def _probe(family: AdditiveFamily, parents: Parents) -> Probe:
+def _probe(family: AdditiveFamily, parents: Parents) -> tuple[Parents, Probe]:
     proposer = Proposer(family)
     parents = climb(proposer, family, parents, PROBING_MOVES)
     explained = family.gain(parents, frozenset(family.edges(parents)))
@@ -67,7 +66,7 @@ def _probe(family: AdditiveFamily, parents: Parents) -> Probe:
         gain / max(family.gain(parents, frozenset({term})), 1) for _, gain, term in middling
     ]
     ratios = np.array([ratio for ratio, _, _ in idle])
-    return Probe(parents, ratios, float(np.median(overstated or [1])), explained)
+    return parents, Probe(ratios, float(np.median(overstated or [1])), explained)
 
 
 def _idle_terms(

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import Screen
-from streamlearn.structure.series import Features, whitened
+from streamlearn.structure.series import MEMORY_VIEWS, Features, whitened
 from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
 
 _NESTED = "trend", "curve"  # views that another one holds whole
@@ -97,7 +97,7 @@ class Candidates:
         source = self.sources[term.source]
         if term.view == ABOVE:
             return isinstance(source, SmoothSignal) and 0 <= term.threshold < THRESHOLDS
-        return term.view in source.views
+        return term.view in source.views or term.view in MEMORY_VIEWS
 
     def features(self, terms: Sequence[Term]) -> Features:
         """The terms' views, delayed. Where a term cannot see or does not hold, it is zero."""

@@ -56,9 +56,9 @@ class Network:
             self.families[child].fits = fits
         return [result for result, _ in visited]
 
-    def climb(self, work: Work, stage: str, children: Sequence[int], thorough: bool) -> None:
+    def climb(self, work: Work, stage: str, children: Sequence[int]) -> None:
         """Search for parents. Delayed terms close no cycle, so children are independent."""
-        found = self.visit(work, stage, partial(_climb, thorough), children)
+        found = self.visit(work, stage, _climb, children)
         for child, parents in zip(children, found, strict=True):
             self.parents[child] = parents
 
@@ -101,8 +101,8 @@ def _visit(
     return task(families[child], *arguments), families[child].fits
 
 
-def _climb(thorough: bool, family: AdditiveFamily, parents: Parents) -> Parents:
-    return climb(Proposer(family, thorough), family, parents)
+def _climb(family: AdditiveFamily, parents: Parents) -> Parents:
+    return climb(Proposer(family, thorough=True), family, parents)
 
 
 def _refreshed(family: AdditiveFamily, parents: Parents) -> Response:

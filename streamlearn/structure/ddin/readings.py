@@ -1,5 +1,7 @@
 """A smooth child: an autoregression whose readings its parents shift."""
 
+from copy import copy
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -18,8 +20,7 @@ _SPELL = 15  # steps over which a calm or a stormy spell is judged
 class Readings:
     outputs = freedom = 1
 
-    def __init__(self, signal: SmoothSignal, surprises: Floats | None = None) -> None:
-        """`surprises` are an earlier fit's residuals. The wildest of them count for less."""
+    def __init__(self, signal: SmoothSignal) -> None:
         self.signal = signal
         steps = np.flatnonzero(signal.present)
         seen, gaps = signal.values[steps], np.diff(steps, prepend=steps[0])
@@ -29,13 +30,11 @@ class Readings:
         moves = np.diff(seen, prepend=seen[0])
         # A level and moves span the same as plain lags, but are far less collinear.
         own = [np.ones(len(seen)), np.roll(seen, 1), *(np.roll(moves, n) for n in range(1, _ORDER))]
-        self._rows = np.zeros((_ORDER + 2, len(signal.values)))
+        self._rows = np.zeros((_ORDER + 2, len(signal.values)), np.float32)
         self._rows[:, steps] = [moves, *own]
-        self._root_weight = np.zeros(len(signal.values))
-        self._root_weight[steps] = usable / np.sqrt(np.maximum(gaps, 1))
-        if surprises is not None and np.mean(surprises[steps] ** 4) > _NORMAL_ENOUGH:
-            self._root_weight[steps] *= np.sqrt(_trust(surprises[steps]))
-        self._usable = self._root_weight > 0
+        self._by_gap = np.zeros(len(signal.values), np.float32)
+        self._by_gap[steps] = usable / np.sqrt(np.maximum(gaps, 1))
+        self._root_weight, self._usable = self._by_gap, self._by_gap > 0
         self._readings = max(np.count_nonzero(usable), 1)
         # A number that mostly stands still says no more than its moves do.
         self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
@@ -43,7 +42,7 @@ class Readings:
     def fit(
         self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf
     ) -> Fit:
-        rows = np.vstack([self._rows, features])
+        rows = np.vstack([self._rows, features], dtype=np.float64)
         rows *= self._root_weight
         gram = rows @ rows.T
         inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
@@ -78,7 +77,13 @@ class Readings:
         return float(-np.expm1(-2 * (fit.log_likelihood - without.log_likelihood) / self.samples))
 
     def refreshed(self, features: Features, fit: Fit) -> "Readings":
-        return Readings(self.signal, self.surprises(features, fit))
+        """With the wildest surprises counting for less."""
+        present, weighed = self.signal.present, copy(self)
+        surprises = self.surprises(features, fit)[present]
+        weighed._root_weight = self._by_gap.copy()
+        if np.mean(np.square(surprises) ** 2) > _NORMAL_ENOUGH:
+            weighed._root_weight[present] *= np.sqrt(_trust(surprises))
+        return weighed
 
 
 def _trust(surprises: Floats) -> Floats:

@@ -37,7 +37,7 @@ def open_scopes(
         family.scope = replace(family.scope, sources=frozenset(sources - {child}))
 
 
-def require(network: Network, source: str, target: str) -> None:
+def require(network: Network, source: str, target: str, due: Sequence[int]) -> None:
     """Put in the best term from one process to another, and keep that process there."""
     signals, options = network.candidates.signals, []
     sources = frozenset(s for s, signal in enumerate(signals) if signal.process == source)
@@ -46,8 +46,8 @@ def require(network: Network, source: str, target: str) -> None:
             present = [t for t in family.edges(parents) if t.source in sources and t.current]
             terms = present or Proposer(replace(family, scope=Scope(sources))).screened(parents)
             options += [(family.gain(parents, frozenset({t})), family.child, t) for t in terms]
-    if options:
-        _, child, term = max(options)
+    if options and (best := max(options))[1] in due:
+        _, child, term = best
         scope = network.families[child].scope
         network.families[child].scope = Scope(scope.sources | sources, scope.required | {source})
         network.parents[child] |= {term}

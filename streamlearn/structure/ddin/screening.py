@@ -35,13 +35,13 @@ class Screen:
     """Of some signals, by their numbers as sources."""
 
     def __init__(self, signals: Mapping[int, Signal], max_delay: int) -> None:
-        probes = [(s, *probe) for s, signal in signals.items() for probe in signal.probes]
+        probes = [(s, *probe) for s, signal in signals.items() for probe in signal.probes.items()]
         self.terms = [term._replace(source=source) for source, term, _ in probes]
         """One for each view, with no delay."""
         self.sources = np.array([term.source for term in self.terms])
         self.widths = np.array([len(view) for *_, view in probes])
         self._firsts = np.cumsum(self.widths) - self.widths
-        self._exact = np.vstack([whitened(view) for *_, view in probes])
+        self._exact = np.vstack([view for *_, view in probes])
         self._near = range(min(max_delay, _EXACT_DELAYS) + 1)
         self._far = range(_EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
         far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
