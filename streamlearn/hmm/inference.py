@@ -48,29 +48,29 @@ def smooth(
     `pull` (steps, states) multiplies the odds of moving to each state at each step. It is how
     other processes act on this one.
     """
-    stay, enter = np.ascontiguousarray(stay.T), np.ascontiguousarray(enter.T)
     if pull is None:
-        return _smooth(initial, transition, stay, enter, starts)
+        return smooth_in_place(initial, transition, stay.T.copy(), enter.T.copy(), starts)
     # A move's pull is a likelihood of the state that it reaches, and the total that turns odds
     # into probabilities is one of the state that it leaves. The filter must not see the latter.
     pull = np.ascontiguousarray(pull.T)
     totals = np.ones(pull.shape)
     totals[:, :-1] = np.where(starts[1:], 1.0, transition @ pull[:, 1:])
     factors = np.where(starts, 1.0, pull) / totals
-    found = _smooth(initial, transition, stay * factors, enter * factors, starts)
+    stay, enter = (np.multiply(each.T, factors, order="C") for each in (stay, enter))
+    found = smooth_in_place(initial, transition, stay, enter, starts)
     filtered = found.filtered * totals
     return found._replace(filtered=filtered / filtered.sum(axis=0))
 
 
-def _smooth(
+def smooth_in_place(
     initial: Floats, transition: Floats, stay: Floats, enter: Floats, starts: NDArray[np.bool_]
 ) -> Posterior:
+    """As `smooth`, but `stay` and `enter` are (states, steps), and the result takes their place."""
     shares = tuple(initial.tolist())
-    filtered, smoothed, stayed = np.empty((3, *stay.shape))
-    scales = np.empty(len(starts))
+    filtered, scales = np.empty(stay.shape), np.empty(len(starts))
     log_likelihood = _forward(shares, transition, stay, enter, starts, filtered, scales)
-    moves = _backward(shares, transition, stay, enter, starts, filtered, scales, smoothed, stayed)
-    return Posterior(filtered, smoothed, stayed, moves, log_likelihood)
+    moves = _backward(shares, transition, stay, enter, starts, filtered, scales)
+    return Posterior(filtered, enter, stay, moves, log_likelihood)
 
 
 @kernel
@@ -120,10 +120,9 @@ def _backward(
     starts: NDArray[np.bool_],
     filtered: Floats,
     scales: Floats,
-    smoothed: Floats,
-    stayed: Floats,
 ) -> Floats:
-    """Fill `smoothed` and `stayed`. Returns the expected moves."""
+    """Turn `enter` into `smoothed`, and `stay` into `stayed`. Returns the expected moves."""
+    smoothed, stayed = enter, stay
     states = len(initial)
     hindsight, entered, moves = initial, initial, np.zeros(states * states)
     ends = True
@@ -133,8 +132,8 @@ def _backward(
         for j in range(states):
             if ends:
                 hindsight = _replaced(hindsight, j, 1.0)
-            smoothed[j, t] = filtered[j, t] * hindsight[j]
             entered = _replaced(entered, j, hindsight[j] * (enter[j, t] * scale))
+            smoothed[j, t] = filtered[j, t] * hindsight[j]
         ends = starts[t] or t == 0
         for i in range(states):
             before = 0.0 if ends else filtered[i, t - np.uintp(1)]

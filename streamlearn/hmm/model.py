@@ -39,7 +39,9 @@ class Hmm:
 
     def smooth(self, data: Observations) -> Posterior:
         stay, enter, log_scale = self.likelihoods(data)
-        found = inference.smooth(self.shares, self.transition, stay, enter, data.starts)
+        found = inference.smooth_in_place(
+            self.shares, self.transition, stay.T, enter.T, data.starts
+        )
         return found._replace(log_likelihood=found.log_likelihood + log_scale)
 
     def updated(self, data: Observations, found: Posterior, white: bool = False) -> Self:
