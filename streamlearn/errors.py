@@ -17,6 +17,10 @@ class BrokerError(StreamlearnError):
     """The broker cannot be reached, or refused us."""
 
 
+class ClusterError(StreamlearnError):
+    """The Dask scheduler cannot be reached, or its workers cannot do the job."""
+
+
 class QuestionError(StreamlearnError):
     """A question names something unknown, or asks for what the data cannot say."""
 

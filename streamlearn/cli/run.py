@@ -12,6 +12,7 @@ from streamlearn.cli.stopping import stop_request
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import StreamlearnError
 from streamlearn.readings import Message
+from streamlearn.service.pool import check_extra
 
 if TYPE_CHECKING:
     from streamlearn.batch import Batch
@@ -35,6 +36,9 @@ def run(
     ] = None,
     relearn_every: Annotated[
         str | None, Option(metavar="TIME", help="How often to learn the graph again: 60s, or auto.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="URL", help="Learn on a Dask cluster: tcp://HOST:8786.")
     ] = None,
     prefix: options.Prefix = None,
     http: Annotated[
@@ -70,6 +74,7 @@ def run(
         max_delay=max_delay,
         history=history,
         relearn_every=relearn_every,
+        scheduler=scheduler,
         prefix=prefix,
         http=http,
         log_format=log_format,
@@ -79,6 +84,7 @@ def run(
         cert_file=cert_file,
         key_file=key_file,
     )
+    check_extra(settings.scheduler)
     terminal.log_as_service(settings.log_format)
     from streamlearn.service.serving import serve
 

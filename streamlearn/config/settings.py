@@ -7,6 +7,7 @@ from streamlearn.config.inputs import Inputs
 from streamlearn.config.learning import Cbl, Ddin, Knowledge
 from streamlearn.config.names import Names
 from streamlearn.config.network import Address, Broker, Http, TopicFilter, TopicPrefix
+from streamlearn.config.scheduler import Scheduler
 from streamlearn.config.section import Section
 
 
@@ -33,6 +34,7 @@ class Settings(Section, frozen=True):
     max_delay: Span | None = None
     history: Span = Span(20_160)
     relearn_every: Seconds | None = None
+    scheduler: Scheduler | None = None
 
     inputs: Inputs = Inputs()
     names: Names = {}
