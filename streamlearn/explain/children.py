@@ -47,11 +47,8 @@ class Child:
         """(steps, outputs): the shift that a parent's values give, less that of other values."""
         push = np.zeros((len(values), self._shift.outputs))
         for view, delay, weights in self._terms.get(parent, []):
-            shape = view.shape(values) - (0 if instead_of is None else view.shape(instead_of))
-            now, before, kept = view.filter
-            for output, series in enumerate((shape @ weights).T):
-                series = _fed_back(np.convolve(series, [now, before]), np.array([1.0, -kept]))
-                push[delay:, output] += series[: -delay - 1]
+            seen = _viewed(view, values) - (0 if instead_of is None else _viewed(view, instead_of))
+            push[delay:] += (seen @ weights)[: -delay or None]
         return push
 
     @cached_property
@@ -104,14 +101,25 @@ class Drift(Child):
     @cached_property
     def _whole_recursion(self) -> Floats:
         """With its longer memory, which is in steps, put into readings."""
-        pulse, gap = np.eye(1, _OWN_MEMORY_STEPS)[0], round(1 / self.trace.present.mean())
-        readings = np.ceil(np.arange(len(pulse)) / gap).astype(np.intp)
-        memory = self.push(self.trace, pulse, 0 * pulse)[:, 0]
+        pulse, gap = np.eye(1, _OWN_MEMORY_STEPS, 1)[0], round(1 / self.trace.present.mean())
+        readings = np.ceil(np.arange(len(pulse) - 1) / gap).astype(np.intp)
+        memory = self.push(self.trace, pulse, 0 * pulse)[1:, 0]
         return np.asarray(polysub(self._recursion, np.bincount(readings, memory)), np.float64)
 
 
 def child_of(situation: Situation, trace: Trace) -> Child:
     return (Drift if isinstance(trace, SmoothTrace) else Child)(situation, trace)
+
+
+def _viewed(view: View, values: Values) -> Floats:
+    """(steps, width): the view at every step at once."""
+    now, before, kept = view.filter
+    shape = view.shape(values).astype(np.float64)
+    seen = now * shape + before * np.roll(shape, 1, axis=0)
+    seen[0] *= not before  # It has no step before it to look at.
+    if kept:
+        seen = np.transpose([_fed_back(series.copy(), np.array([1.0, -kept])) for series in seen.T])
+    return np.abs(seen).max(axis=1, keepdims=True) if view.unsigned else seen
 
 
 @kernel

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ _FALSE_ALERT = 1e-6  # on one occasion
 _FALSE_ALERTS_A_WEEK = 0.02  # for one edge
 _WEEK_S, _WEEK_STEPS = 604_800, 10_080
 _ANSWERS_TO_RECOVER = 3
+_MOST_LUCKY_ANSWERS = 6
+"""In a row. With so many amid its misses, an edge is fitful rather than broken."""
 _IDLE_CUES = 300
 
 
@@ -40,11 +43,16 @@ class _Rule(NamedTuple):
     reply: Reply
     usual: Verdicts
     """The occasions on which the edge was in working order."""
-    merit: float
+    luck: float
+    """How often the reply comes with no cue."""
 
     @property
     def rate(self) -> float:
         return float(self.usual.answered.mean())
+
+    @property
+    def merit(self) -> float:
+        return self.rate - 2 * self.luck
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Expectation:
     def faults(self, situation: Situation) -> Iterator[Fault]:
         answers = run = recovering = 0
         alert = None
-        for step, answered, place in sorted(self._occasions(situation)):
+        for step, answered, place in _occasions(situation, self.rules, self.patience):
             answers, run = answers + answered, 0 if answered else run + 1
             recovering = recovering + 1 if answered else 0
             if not alert and run >= self.misses and answers >= _LEAST_ANSWERS:
@@ -70,20 +78,6 @@ class Expectation:
                 alert = None
         if alert:
             yield Fault(alert, None)
-
-    def _occasions(self, situation: Situation) -> Iterator[tuple[int, bool, int]]:
-        for place, rule in enumerate(self.rules):
-            source, target = _ends(situation, rule.source, rule.target)
-            cued, answered = rule.reply.judge(target, rule.cue.steps(source))
-            due = cued + max(rule.reply.last, 0)
-            yield from (
-                (step, a, place) for step, a in zip(due.tolist(), answered.tolist(), strict=True)
-            )
-            for first, wait in zip(
-                due[~answered], _waits(situation, rule, due[~answered]), strict=True
-            ):
-                again = range(first + self.patience, first + wait, self.patience)
-                yield from ((step, False, place) for step in again)
 
     def _alert(self, situation: Situation, rule: _Rule, step: int) -> Alert:
         source, target = situation.trace(rule.source), situation.trace(rule.target)
@@ -132,11 +126,8 @@ def _rules(source: Trace, target: Trace, delay: int) -> Iterator[_Rule]:
             usual = _in_working_order(reply.judge(target, cued))
             if usual.answered.sum() >= max(_LEAST_ANSWERS, _LEAST_RATE * len(usual.cued)):
                 anyway = reply.judge(target, idle).answered
-                rate, luck = usual.answered.mean(), anyway.sum() / max(len(anyway), 1)
-                if luck < rate / 3:
-                    options.append(
-                        _Rule(source.name, target.name, cue, reply, usual, rate - 2 * luck)
-                    )
+                if (luck := anyway.sum() / max(len(anyway), 1)) < usual.answered.mean() / 3:
+                    options.append(_Rule(source.name, target.name, cue, reply, usual, luck))
         if options:
             yield max(options, key=lambda rule: rule.merit)
 
@@ -148,9 +139,14 @@ def _in_working_order(verdicts: Verdicts) -> Verdicts:
     score = np.append(0, np.cumsum(np.where(answered, -2, 1)))
     end = int(np.argmax(score - np.minimum.accumulate(score)))
     first = int(score[: end + 1].argmin())
-    if score[end] - score[first] >= _PROMISED_MISSES:
+    broken = score[end] - score[first] >= _PROMISED_MISSES
+    if broken and _longest_run(answered[first:end]) < _MOST_LUCKY_ANSWERS:
         kept[first:end] = False
     return Verdicts(cued[kept], answered[kept])
+
+
+def _longest_run(flags: Flags) -> int:
+    return int(np.diff(np.flatnonzero(np.r_[True, ~flags, True])).max()) - 1
 
 
 def _expectation(situation: Situation, found: Iterable[_Rule]) -> Expectation:
@@ -161,15 +157,35 @@ def _expectation(situation: Situation, found: Iterable[_Rule]) -> Expectation:
             by_cue.setdefault(_kind(rule), rule)
     rules, history = list(by_cue.values()), situation.history
     weeks = len(history.times) / max(_WEEK_S / history.step_s, _WEEK_STEPS)
-    cued, answered = map(np.concatenate, zip(*(rule.usual for rule in rules), strict=True))
-    longest_run = np.diff(np.flatnonzero(np.r_[True, answered[np.argsort(cued)], True])).max() - 1
+    waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
+    usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
+    patience = int(max(3 * usual_wait, np.median(np.diff(best.usual.cued))))
+    due, answered, _ = np.transpose(_occasions(situation, rules, patience))
+    longest_run = _longest_run(~_in_working_order(Verdicts(due, answered.astype(bool))).answered)
     misses = max(_misses(rule.usual.answered, weeks) for rule in rules)
     if misses > _PROMISED_MISSES or longest_run >= misses:  # Real misses come in spells.
         misses = max(misses, 2 * longest_run)
-    waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
-    usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
-    patience = max(3 * usual_wait, np.median(np.diff(best.usual.cued)))
-    return Expectation(rules, int(misses), int(patience))
+    return Expectation(rules, misses, patience)
+
+
+def _occasions(
+    situation: Situation, rules: list[_Rule], patience: int
+) -> list[tuple[int, bool, int]]:
+    """In order: the step by which an answer was due, whether it came, and the rule's place."""
+    occasions: list[tuple[int, bool, int]] = []
+    source, targets = situation.trace(rules[0].source), dict[Hashable, Trace]()
+    for place, rule in enumerate(rules):
+        if rule.target not in targets:
+            targets[rule.target] = _ends(situation, rule.source, rule.target)[1]
+        cued, answered = rule.reply.judge(targets[rule.target], rule.cue.steps(source))
+        due = cued + max(rule.reply.last, 0)
+        occasions += zip(due.tolist(), answered.tolist(), repeat(place), strict=False)
+        missed = due[~answered]
+        for step, wait in zip(missed, _waits(situation, rule, missed), strict=True):
+            occasions += (
+                (again, False, place) for again in range(step + patience, step + wait, patience)
+            )
+    return sorted(occasions)
 
 
 def _kind(rule: _Rule) -> float:

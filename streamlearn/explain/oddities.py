@@ -15,7 +15,7 @@ from streamlearn.explain.traces import SmoothTrace, StateTrace
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.emissions import MEAN, VARIANCE
 from streamlearn.hmm.process import ProcessFit
-from streamlearn.hmm.sensors import MAX_LEVELS, Floats
+from streamlearn.hmm.sensors import MAX_LEVELS, Floats, Sensor
 from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.series import Flags, Steps
 
@@ -34,9 +34,13 @@ _Oddity = tuple[Steps, Callable[[int], str]]
 
 def unfamiliar(situation: Situation, process: str) -> Iterator[Fault]:
     history, fit = situation.history, situation.learned.fits[process]
-    counters = {sensor.name for sensor in fit.sensors if sensor.counter}
+    sensors = {sensor.name: sensor for sensor in fit.sensors if not sensor.counter}
     window = history.windows.get(process, ())
-    oddities = [_new_value(column) for column in window if column.sensor not in counters]
+    oddities = [
+        (_new_word if column.words else _new_number)(column, sensors[column.sensor])
+        for column in window
+        if column.sensor in sensors
+    ]
     for trace in situation.traces(process):
         if isinstance(trace, StateTrace):
             oddities.append(_no_known_state(trace, fit, window))
@@ -58,22 +62,29 @@ def unfamiliar(situation: Situation, process: str) -> Iterator[Fault]:
         yield Fault(alert, dated(history.times[calm[0]]) if calm.size else None)
 
 
-def _new_value(column: Column) -> _Oddity:
+def _new_word(column: Column, sensor: Sensor) -> _Oddity:
+    """Free text is new all the time."""
     steps = np.flatnonzero(~np.isnan(column.values))
-    seen, name = column.values[steps], "" if column.sensor == "value" else f"{column.sensor} "
-    if column.words:
-        distinct, firsts, which = np.unique(seen, return_index=True, return_inverse=True)
-        new = (firsts[which] >= _settled(len(seen))) & (len(distinct) <= MAX_LEVELS)
-        return steps[
-            new
-        ], lambda at: f"reads {name}{column.words[int(column.values[at])]}, which is new"
+    words, firsts, which = np.unique(column.values[steps], return_index=True, return_inverse=True)
+    new = (firsts[which] >= _settled(len(steps))) & (len(words) <= MAX_LEVELS)
+
+    def told(step: int) -> str:
+        return f"reads {sensor.phrase(column.words[int(column.values[step])])}, which is new"
+
+    return steps[new], told
+
+
+def _new_number(column: Column, sensor: Sensor) -> _Oddity:
+    steps = np.flatnonzero((column.values > sensor.wild[0]) & (column.values < sensor.wild[1]))
+    seen = column.values[steps]
     steady = median_filter(seen, 2 * _READINGS_IN_A_ROW - 1, origin=_READINGS_IN_A_ROW - 1)
-    low, high = (way.accumulate(steady)[_settled(len(seen))] for way in (np.minimum, np.maximum))
+    low, high = (way.accumulate(seen)[_settled(len(seen))] for way in (np.minimum, np.maximum))
     margin = np.where(high > low, _BEYOND * (high - low), abs(high) / 20)
 
     def told(step: int) -> str:
         at = np.searchsorted(steps, step)
-        return f"reads {name}{steady[at]:.6g}, and had kept from {low[at]:.6g} to {high[at]:.6g}"
+        now = sensor.phrase(f"{steady[at]:.6g}")
+        return f"reads {now}, and had kept from {low[at]:.6g} to {high[at]:.6g}"
 
     return steps[(steady < low - margin) | (steady > high + margin)], told
 

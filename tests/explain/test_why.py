@@ -6,6 +6,13 @@ import streamlearn
 from streamlearn.answers import Why
 from streamlearn.config.learning import Ddin
 from streamlearn.errors import QuestionError
+from streamlearn.explain.children import _viewed
+from streamlearn.history import Column
+from streamlearn.hmm.process import fit_process
+from streamlearn.structure.ddin.distribution import views
+from streamlearn.structure.ddin.distribution.particles import Particles
+from streamlearn.structure.ddin.score import Term
+from streamlearn.structure.signals import StateSignal, signals_of
 from tests.explain.scenes import PUMP, STEPS, TIMES, plant, starts
 
 
@@ -81,3 +88,20 @@ def test_processes_with_nothing_to_tell():
     assert study.timeline().alerts == []
     with pytest.raises(QuestionError, match="too few readings"):
         study.forecast("late")
+
+
+@pytest.mark.parametrize("name", sorted(views._FILTERS))
+def test_a_view_over_a_whole_history_is_the_distribution_s_step_by_step(name):
+    first = np.arange(200) == 0
+    for process, sensor in ("tank", "level"), ("pump", "current"):
+        window = (Column(sensor, plant()[f"{process}/{sensor}"].to_numpy()[:200].copy()),)
+        signal = signals_of(process, fit_process(window, first), first)[0]
+        view = views.View.of(Term(0, 1, name), signal)
+        values = signal.path if isinstance(signal, StateSignal) else signal.filled
+        particles = Particles(np.zeros(1, np.intp), 1, {view.source: 1, view.name: 1}, None)
+        move, _ = view.observing(None)
+        for step, expected in enumerate(_viewed(view, values)):
+            particles.put(view.source, values[step : step + 1])
+            move(particles)
+            assert particles.at(view.name, 0)[0] == pytest.approx(expected, abs=1e-4)
+            particles.advance()
