@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
+from itertools import count
 from typing import Any
 
 import dask.config
@@ -39,7 +40,7 @@ def connect(scheduler: Scheduler) -> Iterator["Cluster"]:
             "Start it, or leave out `scheduler` to learn on this machine."
         ) from None
     try:
-        with dask.config.set(_ANY_SIZE):
+        with dask.config.set(_ANY_SIZE), client.as_current():
             yield Cluster(client, scheduler)
     except KilledWorker:
         raise ClusterError(
@@ -79,10 +80,10 @@ class Cluster:
 
     def _first(self, tasks: list[Future[Any]]) -> Any:
         """The result of the first task to end. With no worker left, Dask would wait for ever."""
-        while True:
+        for fetch_s in count(_PATIENCE_S, _PATIENCE_S):  # It grows, for the sake of a slow link.
             with suppress(TimeoutError):
                 done, _ = wait(tasks, _PATIENCE_S, return_when="FIRST_COMPLETED")
-                return done.pop().result(_PATIENCE_S)
+                return done.pop().result(fetch_s)
             self._threads()
 
     def _threads(self) -> int:
