@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
-from itertools import count
 from typing import Any
 
 import dask.config
@@ -80,7 +79,9 @@ class Cluster:
 
     def _first(self, tasks: list[Future[Any]]) -> Any:
         """The result of the first task to end. With no worker left, Dask would wait for ever."""
-        for fetch_s in count(_PATIENCE_S, _PATIENCE_S):  # It grows, for the sake of a slow link.
+        fetch_s = 0
+        while True:
+            fetch_s += _PATIENCE_S  # It grows, for the sake of a slow link.
             with suppress(TimeoutError):
                 done, _ = wait(tasks, _PATIENCE_S, return_when="FIRST_COMPLETED")
                 return done.pop().result(fetch_s)
