@@ -52,7 +52,8 @@ class Closeness:
             self._past.append(list(range(first + len(now), first + len(blocks[-1]))))
         rows = np.vstack(blocks, dtype=np.float64)
         self._covariance = rows @ rows.T / self.steps
-        np.fill_diagonal(self._covariance, 1 + 1e-5)  # Slight surprises are made up with noise.
+        # Slight surprises are made up with noise.
+        np.fill_diagonal(self._covariance, np.maximum(self._covariance.diagonal(), 1) + 1e-5)
         self.total = np.zeros(joined.shape)
         for x, y in np.argwhere(np.triu(joined)):
             self.total[x, y] = self.total[y, x] = sum(self.shared(x, y))
@@ -72,16 +73,23 @@ class Closeness:
         return float(-np.expm1(-2 * self.total[x, y] / self.widths[y]))
 
     def lead(self, x: int, y: int) -> float:
-        """How much sooner `x` moves than `y`, in standard errors.
+        """How much sooner `x` moves than `y`, in standard errors."""
+        forward, backward = self._spills(x, y)
+        return _standard_errors(forward - backward)
 
-        An influence that takes part of a step sometimes spills into the next one, with the same
-        sign. Only the cause's surprises then foretell the other's.
+    def spill(self, x: int, y: int) -> float:
+        """How plainly `y` goes on following `x` after the step in which both moved."""
+        return _standard_errors(self._spills(x, y)[0])
+
+    def _spills(self, x: int, y: int) -> Features:
+        """Each one's late surprises times the other's present one, at each step.
+
+        An influence that takes part of a step sometimes spills into the next, with the same sign.
         """
         left, _, right = np.linalg.svd(self._surprises[x] @ self._surprises[y].T)
         now = np.array([left[:, 0] @ self._surprises[x], right[0] @ self._surprises[y]])
-        before = running_mean(now, _PAST_STEPS, 1)
-        ahead = before[0] * now[1] - before[1] * now[0]
-        return float(ahead.sum() / np.sqrt(ahead @ ahead + 1e-9))
+        products: Features = running_mean(now, _PAST_STEPS, 1) * now[::-1]
+        return products
 
     def degrees(self, x: int | slice, y: int | slice) -> Floats:
         degrees: Floats = (1 + 2 * _PAST_STEPS) * np.multiply.outer(self.widths[x], self.widths[y])
@@ -101,6 +109,10 @@ class Closeness:
         order = np.array(given + rows)
         root = np.linalg.cholesky(self._covariance[order[:, None], order])
         return float(np.log(root.diagonal()[len(given) :]).sum())
+
+
+def _standard_errors(products: Features) -> float:
+    return float(products.sum() / np.sqrt(products @ products + 1e-9))
 
 
 def _earlier(signal: Signal, steps: int) -> Features:

@@ -60,7 +60,7 @@ def influences_on(
         terms = [term for term in edges if process(term.source) == source]
         pushes = {t: family.fits.weights[t].T @ family.candidates.features([t]) for t in terms}
         others = parents - {*terms}
-        main = max(terms, key=lambda term: family.gain(others, frozenset({term})))
+        main = _main_term(family, others, terms)
         gain = family.gain(parents, frozenset(terms))
         required, price = source in family.scope.required, family.price(main)
         if main.source in timed and gain < _BEYOND_DOUBT * price:
@@ -85,6 +85,12 @@ def influences_on(
             required=required,
             push=sum(pushes.values())[0] if family.response.outputs == 1 else None,
         )
+
+
+def _main_term(family: AdditiveFamily, others: Parents, terms: list[Term]) -> Term:
+    """The one that gains most by itself, since the last of them began."""
+    since = max(term.since for term in terms)
+    return max(terms, key=lambda term: family.gain(others, frozenset({term._replace(since=since)})))
 
 
 def _carries_part(term: Term, main: Term, pushes: dict[Term, Floats]) -> bool:

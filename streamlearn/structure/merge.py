@@ -77,7 +77,7 @@ def _is_shadow(
     if edge.required:
         return False
     if edge.gain < _OUTWEIGHED * link.gain and (
-        edge.term.delay > _QUICK or same_step.lead(edge) < 0
+        edge.term.delay > _QUICK or same_step.spill(edge) < 0
     ):
         return True
     if len(on_pair) < 2 or edge.term.delay > _QUICK:

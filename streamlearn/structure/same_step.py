@@ -63,11 +63,11 @@ class SameStep:
     def links(self) -> list[Influence]:
         return [link for _, _, link in self.graph.edges(data="link")]
 
-    def lead(self, edge: Influence) -> float:
-        """How much sooner a delayed edge's source moves than its target, by their link."""
+    def spill(self, edge: Influence) -> float:
+        """How plainly a delayed edge carries on the link on its pair, in standard errors."""
         link: Influence = self.graph.edges[edge.source, edge.target]["link"]
-        lead = self._closeness.lead(*(self._variables[s] for s in (link.term.source, link.child)))
-        return lead if link.source == edge.source else -lead
+        ends = [self._variables[signal] for signal in (link.term.source, link.child)]
+        return self._closeness.spill(*(ends if link.source == edge.source else ends[::-1]))
 
     def survival(self, edge: Influence, path: list[str]) -> float:
         """The share of what an edge's source foretells that is left, given those on the path."""

@@ -85,11 +85,12 @@ class AdditiveFamily:
             source = self.candidates.sources[term.source]
             fitted = source.parameters.get(term.view, 0) if isinstance(source, Background) else 0
             return self.penalty.background(width + fitted, term.delay)
-        return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], term.part_time))
+        return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], bool(term.cuts)))
 
     def score(self, parents: Parents, bar: float = -np.inf) -> float:
         """It is only rough if it is far below `bar`."""
         price = sum(map(self.price, sorted(parents)))
+        price += self.penalty.cut * len({(t.source, cut) for t in parents for cut in t.cuts})
         return self.fit(parents, bar + price).log_likelihood - price
 
     def is_edge(self, term: Term) -> bool:

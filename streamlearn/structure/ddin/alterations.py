@@ -1,15 +1,13 @@
 """Terms that are near a given one: at another delay or threshold, or for part of the history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from streamlearn.structure.ddin.additive import AdditiveFamily
-from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Term
+from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
 from streamlearn.structure.series import Features, whitened
 from streamlearn.structure.signals import THRESHOLDS, SmoothSignal
-
-_LEAST_STRAY = 3.0  # nats
 
 
 def shifted(term: Term) -> Iterator[Term]:
@@ -17,11 +15,6 @@ def shifted(term: Term) -> Iterator[Term]:
         yield term._replace(delay=term.delay + way)
         if term.view == ABOVE:
             yield term._replace(threshold=term.threshold + way)
-        for parts in way, 3 * way:
-            if term.since and 0 < term.since + parts < term.until:
-                yield term._replace(since=term.since + parts)
-            if not term.current and term.since < term.until + parts < SEGMENTS:
-                yield term._replace(until=term.until + parts)
 
 
 def best_threshold(
@@ -40,12 +33,47 @@ def best_threshold(
     return max(options, default=None)
 
 
-def respanned(family: AdditiveFamily, term: Term, residuals: Features) -> Iterator[Term]:
-    """The term as one that began later or ended sooner, if its effect is not the same throughout."""
+def ended(terms: Sequence[Term], cut: int) -> Parents:
+    return frozenset(t._replace(until=cut) if t.since < cut < t.until else t for t in terms)
+
+
+def _begun(terms: Sequence[Term], cut: int) -> Parents:
+    return frozenset(t._replace(since=cut) if t.since < cut < t.until else t for t in terms)
+
+
+def respanned(
+    family: AdditiveFamily, terms: Sequence[Term], residuals: Features
+) -> Iterator[Parents]:
+    """One source's terms, with a change in them put in, moved, shared or taken out."""
+    for term in terms:
+        if cut := _likeliest_cut(family, term, residuals):
+            others = frozenset(terms) - {term}
+            for cutting in _begun, ended:
+                yield from (cutting(terms, cut), others | cutting([term], cut))
+    for cut in sorted({cut for term in terms for cut in term.cuts}):
+        yield from (_begun(terms, cut), ended(terms, cut))
+        for moved in cut - 3, cut - 1, cut + 1, cut + 3:
+            if 0 < moved < SEGMENTS:
+                yield _with_cut_moved(terms, cut, moved, moved)
+        yield _with_cut_moved(terms, cut, 0, SEGMENTS)
+
+
+def _with_cut_moved(terms: Sequence[Term], cut: int, since: int, until: int) -> Parents:
+    moved = (
+        t._replace(
+            since=since if t.since == cut else t.since, until=until if t.until == cut else t.until
+        )
+        for t in terms
+    )
+    return frozenset(term for term in moved if term.since < term.until)
+
+
+def _likeliest_cut(family: AdditiveFamily, term: Term, residuals: Features) -> int | None:
+    """Where the term's effect changes, if it does."""
     view = whitened(family.candidates.features([term]))
     ends = np.arange(term.since, term.until + 1) * residuals.shape[1] // SEGMENTS
     if len(ends) < 3:
-        return
+        return None
     scores = np.add.reduceat((view[:, None] * residuals)[..., : ends[-1]], ends[:-1], axis=2)
     shares = (
         np.cumsum(np.add.reduceat((view**2).sum(axis=0)[: ends[-1]], ends[:-1]))[:-1] / view.size
@@ -54,6 +82,4 @@ def respanned(family: AdditiveFamily, term: Term, residuals: Features) -> Iterat
     strays = (np.cumsum(scores, axis=2)[..., :-1] ** 2).sum(axis=(0, 1))
     gains = strays / (2 * view.shape[1] * shares * (1 - shares) + 1)
     cut = term.since + 1 + int(gains.argmax())
-    surcharge = family.price(term._replace(since=cut)) - family.price(term)
-    if gains.max() > max(surcharge, _LEAST_STRAY) + scores[..., 0].size / 2:
-        yield from (term._replace(since=cut), term._replace(until=cut))
+    return cut if gains.max() > family.penalty.cut + scores[..., 0].size / 2 else None

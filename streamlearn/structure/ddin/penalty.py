@@ -20,7 +20,7 @@ from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
 _FEW_SAMPLES = 30
 _NEAR = 10  # steps; each delay past this is less likely than the one before
-_CHOICE_NATS, _PART_TIME_NATS, _OWN_DELAY_NATS, _BACKGROUND_NATS = 2.7, 6.5, 5.0, 2.0
+_CHOICE_NATS, _CUT_NATS, _OWN_DELAY_NATS, _BACKGROUND_NATS = 2.7, 6.5, 5.0, 2.0
 
 VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, JOLT: 3.0, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
 
@@ -53,6 +53,11 @@ class Penalty:
         """A difference too small to sway the search."""
         return max(self.per_feature * self.inflation / 20, self.least_gain / 100)
 
+    @property
+    def cut(self) -> float:
+        """For a time at which some of a source's terms begin or end."""
+        return _CUT_NATS * self.inflation
+
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (
             math.log(delay) + _OWN_DELAY_NATS if delay > 1 else _BACKGROUND_NATS
@@ -66,7 +71,7 @@ class Penalty:
         # With few samples, chance gains have a longer tail than chi-squared says.
         nats = (nats + view_nats) * (1 + _FEW_SAMPLES / (self.samples + 1))
         nats = np.maximum(nats * self.inflation, self.least_gain)
-        nats = nats * (1 + part_time * self.crowding) + part_time * _PART_TIME_NATS * self.inflation
+        nats = nats * (1 + part_time * self.crowding)
         # In a plant that runs in cycles, anything is a clock for what comes much later.
         charged: Floats = nats * (1 + self.crowding * np.log(np.maximum(delay, 1)) / 2)
         return charged

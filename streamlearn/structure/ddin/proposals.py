@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from streamlearn.structure.ddin.additive import AdditiveFamily
-from streamlearn.structure.ddin.alterations import best_threshold, respanned, shifted
+from streamlearn.structure.ddin.alterations import best_threshold, ended, respanned, shifted
 from streamlearn.structure.ddin.penalty import VIEW_NATS
 from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
@@ -24,7 +24,7 @@ _PROPOSED = 3
 # A score test is only an estimate, so a term needs only part of its price to be fitted.
 _PROMISING, _CLOSE_RIVAL = 0.7, 0.6
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
-_RECENT = SEGMENTS * 3 // 4, SEGMENTS * 7 // 8
+_RECENT = SEGMENTS * 3 // 4, SEGMENTS * 29 // 32
 
 
 class Proposer:
@@ -75,7 +75,7 @@ class Proposer:
         prices = self._family.penalty.edge(
             screen.widths[:, None], screen.delays, view_nats, since > 0
         )
-        promise = screen.gains(left, first) / prices
+        promise = screen.gains(left, first) / (prices + self._family.penalty.cut * (since > 0))
         promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
         promise[:, 0] = -1
         found = {}
@@ -136,27 +136,30 @@ class Proposer:
 
     def _mergers(self, parents: Parents) -> Iterator[Parents]:
         """A level in place of all its source's terms, since its changes add up to it."""
-        edges = self._family.edges(parents)
-        for source, group in groupby(edges, key=lambda term: term.source):
-            if len(terms := list(group)) > 1:
-                yield parents - {*terms} | {Term(source, terms[0].delay)}
+        for source, terms in self._by_source(parents).items():
+            if len(terms) > 1:
+                merged = parents - {*terms} | {Term(source, terms[0].delay)}
+                yield merged
+                # The level may bring a trend with it, which its changes do not.
+                if len(terms) > 2:
+                    yield from (merged | {term} for term in self._backgrounds(merged))
 
     def _changes(self, parents: Parents) -> Iterator[Parents]:
         """Terms that began or ended part-way, and delays that are no longer what they were."""
         residuals = self.leftover(parents).residuals
-        for term in self._family.edges(parents):
-            for altered in respanned(self._family, term, residuals):
-                if altered not in parents:
-                    yield parents - {term} | {altered}
-            if term.part_time and term._replace(since=0, until=SEGMENTS) not in parents:
-                yield parents - {term} | {term._replace(since=0, until=SEGMENTS)}
+        for terms in self._by_source(parents).values():
+            for altered in respanned(self._family, terms, residuals):
+                yield parents - {*terms} | altered
         for since in _RECENT:
             for term, promise in self.screened(parents, since).items():
                 if promise >= _PROMISING:
+                    old = self._by_source(parents).get(term.source, [])
                     yield parents | {term}
-                    for old in sorted(parents):
-                        if old.kind == term.kind and old.current and old.since < since:
-                            yield parents - {old} | {old._replace(until=since), term}
+                    yield parents - {*old} | ended(old, since) | {term}
+
+    def _by_source(self, parents: Parents) -> dict[int, list[Term]]:
+        groups = groupby(self._family.edges(parents), key=lambda term: term.source)
+        return {source: list(terms) for source, terms in groups}
 
     def _rivals(self, parents: Parents, additions: Promise) -> Iterator[Parents]:
         """Other terms in each one's place, since a proxy that came first can keep a cause out."""

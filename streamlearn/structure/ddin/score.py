@@ -28,8 +28,9 @@ class Term(NamedTuple):
         return self.source, self.view
 
     @property
-    def part_time(self) -> bool:
-        return self.until - self.since < SEGMENTS
+    def cuts(self) -> set[int]:
+        """Where it begins or ends part-way."""
+        return {self.since, self.until} - {0, SEGMENTS}
 
     @property
     def current(self) -> bool:

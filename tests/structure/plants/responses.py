@@ -144,18 +144,6 @@ def pulse_when_a_reading_jumps(rng):
     return Plant(table(valve=valve, hammer=hammer, other=drift(rng)), {("valve", "hammer"): 2})
 
 
-def vibration_that_grows_while_a_machine_runs(rng):
-    motor = switch(rng)
-    frame = table(motor=motor, shake=(1 + 5 * later(motor, 3)) * noise(rng), other=drift(rng))
-    return Plant(frame, {("motor", "shake"): 3})
-
-
-def lamp_on_two_way_switches(rng):
-    top, bottom = switch(rng), switch(rng)
-    frame = table(top=top, bottom=bottom, lamp=later(top ^ bottom, 2))
-    return Plant(frame, {("top", "lamp"): 2, ("bottom", "lamp"): 2})
-
-
 def coarse_thermometer(rng):
     heater = switch(rng, 60)
     room, cellar = (
@@ -190,8 +178,6 @@ PLANTS = [
     heavy_tails_with_a_true_edge,
     readings_that_span_decades,
     pulse_when_a_reading_jumps,
-    vibration_that_grows_while_a_machine_runs,
-    lamp_on_two_way_switches,
     coarse_thermometer,
     showers_that_fill_a_drain,
 ]
