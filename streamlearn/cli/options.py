@@ -28,6 +28,9 @@ Step = Annotated[str | None, Option(metavar="TIME", help="The time grid, such as
 MaxDelay = Annotated[
     str | None, Option(metavar="TIME", help="The longest delay to look for, such as 10m, or auto.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="URL", help="Learn on a Dask cluster: tcp://HOST:8786.")
+]
 Duration = Annotated[
     float | None, Option("--seconds", metavar="N", min=0, help="Stop after this long.")
 ]

@@ -37,9 +37,7 @@ def run(
     relearn_every: Annotated[
         str | None, Option(metavar="TIME", help="How often to learn the graph again: 60s, or auto.")
     ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="URL", help="Learn on a Dask cluster: tcp://HOST:8786.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     prefix: options.Prefix = None,
     http: Annotated[
         str | None,

@@ -5,6 +5,7 @@ connection only, so an acknowledgement that outlives its connection goes nowhere
 """
 
 import select
+import socket
 import ssl
 import time
 from collections.abc import Sequence
@@ -103,7 +104,8 @@ class Connection:
 
     def poll(self, timeout_s: float, wake: Sequence[int] = (), read: bool = True) -> None:
         """Write what is queued and read what has come, waiting for that or for a `wake` file."""
-        self._paho.loop_write()
+        if self._paho.want_write():
+            self._write()
         if (sock := self._paho.socket()) is not None:
             if not (read and hasattr(sock, "pending") and sock.pending()):
                 readable = [sock.fileno(), *wake] if read else wake
@@ -189,6 +191,13 @@ class Connection:
         self._arrived_bytes += len(topic) + len(message.payload) + _OVERHEAD_BYTES
         if message.qos:
             self._packet_ids.append(message.mid)
+
+    def _write(self) -> None:
+        """Nagle's algorithm joins paho's tiny writes, but would hold the last for up to 40 ms."""
+        self._paho.loop_write()
+        if isinstance(sock := self._paho.socket(), socket.socket):
+            for flushing in True, False:
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, flushing)
 
     def _read(self) -> None:
         # paho reads a packet at a time, and does not say when there was none.

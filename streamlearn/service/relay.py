@@ -79,7 +79,7 @@ class _Relay:
             self._trim(request.needless_until)
             self._work(0)
             while (waited_s := time.monotonic() - replied_at) < (
-                wait_s := GATHER_S / 2 if self._journal.end > request.after else _TICK_S
+                wait_s := GATHER_S if self._journal.end > request.after else _TICK_S
             ):
                 self._work(wait_s - waited_s)
             replied_at = time.monotonic()

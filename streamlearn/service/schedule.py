@@ -6,7 +6,8 @@ A job is due every `relearn_every`, and early in two cases where someone is like
 
 With no `relearn_every` it is a minute, stretched while readings keep coming if jobs are costly.
 
-No job is due while it would change nothing.
+A job starts from the last one's model, but one on the same history searches from nothing. So a
+quiet stream gets that one more job, and then none is due while it would change nothing.
 """
 
 import math
@@ -29,11 +30,12 @@ class Schedule:
         self._learned_revision: int | None = 0
         self._learned_readings = 0
         self._early_jobs = 0
+        self._from_nothing = True
 
     @property
     def up_to_date(self) -> bool:
-        """Whether the last job had the history as it is now."""
-        return self._revision == self._learned_revision
+        """Whether the last job searched from nothing, in the history as it is now."""
+        return self._from_nothing and self._revision == self._learned_revision
 
     def observe(self, now: float, revision: int, readings: int) -> None:
         if not self._readings:
@@ -54,6 +56,7 @@ class Schedule:
 
     def started(self, now: float) -> None:
         self._started_at = now
+        self._from_nothing = self._learned_revision in (0, self._revision)
         self._learned_revision, self._learned_readings = self._revision, self._readings
         self._early_jobs = max(0, self._early_jobs - 1)
 

@@ -23,13 +23,13 @@ def test_nothing_runs_without_readings():
 def test_a_burst_gets_a_graph_at_once_and_again_when_it_ends_and_no_more():
     jobs = job_times(lambda now: int(1_000 * min(now, 20)), 300)
     assert jobs[0] < 2
-    assert 21 < jobs[-1] < 22
-    assert len(jobs) < 8
+    assert 21 < jobs[-2] < 22 < jobs[-1] < 23  # The last searches from nothing.
+    assert len(jobs) < 9
 
 
 def test_a_bursts_late_tail_is_not_kept_waiting():
     jobs = job_times(lambda now: 10_000 + (now >= 5), 50)
-    assert 6 < jobs[-1] < 7
+    assert 6 < jobs[-2] < 7
 
 
 def test_an_unsettled_publisher_gets_its_jobs_soon_after_a_burst():
@@ -53,7 +53,7 @@ def test_costly_jobs_come_less_often_unless_a_period_is_given(every_s, cpu_s, pe
 
 def test_the_last_readings_wait_a_minute_at_most():
     jobs = job_times(lambda now: 10**6 + int(min(now, 200) / 5), 900, every_s=None, cpu_s=99)
-    assert jobs[-1] == pytest.approx(260, abs=0.2)
+    assert jobs[-2] == pytest.approx(260, abs=0.2)
 
 
 def test_a_failed_job_is_tried_again_a_period_later():
