@@ -3,11 +3,10 @@
 import logging
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pandas as pd
@@ -17,11 +16,13 @@ from streamlearn.config.durations import Seconds, Span
 from streamlearn.config.files import FileOptions
 from streamlearn.config.loading import load_settings
 from streamlearn.config.names import with_names
+from streamlearn.config.scheduler import Scheduler
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError, InputError
 from streamlearn.graph import Graph
 from streamlearn.history import History
 from streamlearn.pipeline import Pipeline
+from streamlearn.service.pool import check_extra, job_map
 from streamlearn.structure.learner import Model, learn_structure
 from streamlearn.structure.static import learn_static
 
@@ -34,6 +35,12 @@ Progress = Callable[[str, int, int], None]
 
 _log = logging.getLogger(__name__)
 
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    "step": Seconds.parse,
+    "max_delay": Span,
+    "scheduler": Scheduler.parse,
+}
+
 
 def learn(
     source: Source,
@@ -42,17 +49,19 @@ def learn(
     config: PathName | None = None,
     step: str | float | timedelta | None = None,
     max_delay: str | int | timedelta | Span | None = None,
+    scheduler: str | None = None,
     static: bool = False,
     options: FileOptions = FileOptions(),
     progress: Progress | None = None,
 ) -> Graph:
     """The influence graph of all the readings in a frame, a file or several files.
 
-    Settings come from `settings` or from the YAML file `config`; `step` ("60s", or seconds) and
-    `max_delay` ("10m", or steps) override either. With `static`, rows are independent samples of
-    discrete variables. `progress` is called with a stage's name, the work done and its total.
+    Settings come from `settings` or from the YAML file `config`; `step` ("60s", or seconds),
+    `max_delay` ("10m", or steps) and `scheduler` (Dask's, "tcp://HOST:8786") override either. With
+    `static`, rows are independent samples of discrete variables. `progress` is called with a
+    stage's name, the work done and its total.
     """
-    settings = _settings(settings, config, step, max_delay)
+    settings = _settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
     if static:
         if not isinstance(source, pd.DataFrame):
             source = files.read_static(_paths(source), options)
@@ -70,13 +79,14 @@ def study(
     config: PathName | None = None,
     step: str | float | timedelta | None = None,
     max_delay: str | int | timedelta | Span | None = None,
+    scheduler: str | None = None,
     options: FileOptions = FileOptions(),
     progress: Progress | None = None,
 ) -> "Study":
     """Learn as `learn` does, and keep the model, to be asked why and what next."""
     from streamlearn.explain.study import Study  # `learn` does without it.
 
-    settings = _settings(settings, config, step, max_delay)
+    settings = _settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
     learner = partial(_model, settings=settings, progress=progress)
     studied = Study(_history(source, settings, options, progress), learner, settings.names)
     _report_idle_names(studied.graph(), settings)
@@ -92,22 +102,22 @@ def _paths(source: PathName | Iterable[PathName]) -> list[Path]:
         raise InputError(f"Cannot learn from this {kind}. Pass a DataFrame or paths.") from None
 
 
-def _settings(
-    settings: Settings | None, config: PathName | None, step: object, max_delay: object
-) -> Settings:
+def _settings(settings: Settings | None, config: PathName | None, **given: object) -> Settings:
     if config is not None:
         if settings is not None:
             raise ConfigError("Both `settings` and `config` are given. Pass one of them.")
         settings = load_settings(Path(config))
     overrides = {}
-    for name, parse, given in ("step", Seconds.parse, step), ("max_delay", Span, max_delay):
-        written = f"{given.total_seconds():f}s" if isinstance(given, timedelta) else given
+    for name, value in given.items():
+        written = f"{value.total_seconds():f}s" if isinstance(value, timedelta) else value
         try:
             if written is not None:
-                overrides[name] = None if written == "auto" else parse(written)
+                overrides[name] = None if written == "auto" else _PARSERS[name](written)
         except ValueError as error:
             raise ConfigError(f"{name}: {error}") from None
-    return msgspec.structs.replace(settings or Settings(), **overrides)
+    settings = msgspec.structs.replace(settings or Settings(), **overrides)
+    check_extra(settings.scheduler)
+    return settings
 
 
 def _history(
@@ -139,8 +149,8 @@ def _history(
 
 
 def _model(history: History, settings: Settings, progress: Progress | None) -> Model:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return learn_structure(history, settings, pool.map, progress)
+    with job_map(settings.scheduler) as spread:
+        return learn_structure(history, settings, spread, progress)
 
 
 def _report_idle_names(graph: Graph, settings: Settings) -> None:

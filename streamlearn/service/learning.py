@@ -1,7 +1,5 @@
 """What the job's process runs. Only that process imports it."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
@@ -11,6 +9,7 @@ from streamlearn.config.names import with_names
 from streamlearn.config.settings import Settings
 from streamlearn.graph import Graph
 from streamlearn.history import Column, History, Window
+from streamlearn.service.pool import job_map
 from streamlearn.service.questions_job import Answerer
 from streamlearn.structure import learn_structure
 from streamlearn.structure.memory import Memory
@@ -36,8 +35,8 @@ def prepare(settings: Settings, line: Connection) -> Kept:
 def learn_graph(kept: Kept, history: History, settings: Settings) -> Graph:
     kept.answerer.take_history(history)
     previous, kept.memory = kept.memory, None  # After a failure, start from nothing.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        model = learn_structure(history, settings, pool.map, previous=previous)
+    with job_map(settings.scheduler) as spread:
+        model = learn_structure(history, settings, spread, previous=previous)
     kept.memory = model.memory
     kept.answerer.take_model(model, history)
     return with_names(model.graph, settings.names)
