@@ -16,6 +16,7 @@ def learn(
     config: options.Config = None,
     step: options.Step = None,
     max_delay: options.MaxDelay = None,
+    scheduler: options.Scheduler = None,
     static: Annotated[
         bool, Option("--static", help="Rows are independent samples, with no time column.")
     ] = False,
@@ -31,7 +32,7 @@ def learn(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Learn the graph from files."""
-    settings = options.read_settings(config, step=step, max_delay=max_delay)
+    settings = options.read_settings(config, step=step, max_delay=max_delay, scheduler=scheduler)
     reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     with terminal.progress_bar() as progress:
         from streamlearn import api, files

@@ -1,6 +1,7 @@
 """A real Dask scheduler and worker processes, all on loopback."""
 
 import os
+import pickle
 import subprocess
 import sys
 import time
@@ -11,10 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
+from typer.testing import CliRunner
 
+import streamlearn
+from streamlearn.cli.app import app
 from streamlearn.config.loading import load_settings
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ClusterError, ConfigError
+from streamlearn.files import write_readings
 from streamlearn.pipeline import Pipeline
 from streamlearn.service.pool import job_map
 from streamlearn.simulate import load_plant
@@ -68,6 +73,20 @@ def impatient(monkeypatch):
     monkeypatch.setattr("streamlearn.service.cluster._PATIENCE_S", 2)
 
 
+@pytest.fixture(scope="module")
+def history():
+    pipeline = Pipeline(bounded=False, live=False)
+    for batch in load_plant("production-line").run(steps=1_500):
+        pipeline.add(batch)
+    return pipeline.history()
+
+
+@pytest.fixture
+def plant_csv(tmp_path):
+    write_readings(load_plant("production-line").run(steps=100), tmp_path / "plant.csv")
+    return tmp_path / "plant.csv"
+
+
 Pair = namedtuple("Pair", "left right")
 
 
@@ -101,13 +120,9 @@ def test_the_function_travels_once_and_small_items_travel_together(dask):
     assert set().union(*blas_threads) == {1}
 
 
-def test_the_graph_is_the_local_one_though_a_worker_is_killed(dask):
-    pipeline = Pipeline(bounded=False, live=False)
-    for batch in load_plant("production-line").run(steps=1_500):
-        pipeline.add(batch)
-    pipeline.flush()
+def test_the_graph_is_the_local_one_though_a_worker_is_killed(dask, history):
     with job_map(None) as spread:
-        local = learn_structure(pipeline.history(), Settings(), spread).graph
+        local = learn_structure(history, Settings(), spread).graph
 
     def kill_one(stage, done, total):
         if stage.startswith("Search") and done < total and len(dask.workers) == 2:
@@ -115,10 +130,31 @@ def test_the_graph_is_the_local_one_though_a_worker_is_killed(dask):
 
     dask.wait_for(2)
     with job_map(dask.url) as spread:
-        remote = learn_structure(pipeline.history(), Settings(), spread, kill_one).graph
+        remote = learn_structure(history, Settings(), spread, kill_one).graph
     assert len(dask.workers) == 1
     assert len(local.edges) > 3
     assert remote == local
+
+
+def test_the_python_api_and_the_command_use_the_scheduler(impatient, plant_csv):
+    url = f"tcp://127.0.0.1:{free_port()}"
+    with pytest.raises(ClusterError, match=url):
+        streamlearn.study(plant_csv, scheduler=url)
+    failure = CliRunner().invoke(app, ["learn", str(plant_csv), "--scheduler", url]).exception
+    assert isinstance(failure, ClusterError)
+
+
+def test_no_password_is_sent(history):
+    sent = []
+
+    def spread(function, *sequences):
+        sent.append(pickle.dumps((function, sequences)))
+        return map(function, *sequences)
+
+    settings = load_settings(overrides={"broker": "mqtt://user:open-sesame@127.0.0.1"})
+    assert b"open-sesame" in pickle.dumps(settings)
+    learn_structure(history, settings, spread)
+    assert sent and not any(b"open-sesame" in work for work in sent)
 
 
 def test_an_error_in_a_worker_is_raised_as_it_is(dask):
