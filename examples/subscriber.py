@@ -8,7 +8,8 @@ from paho.mqtt import subscribe
 
 def show(client, userdata, message):
     for edge in json.loads(message.payload)["edges"]:
-        print(edge["source"], "->", edge["target"], f"after {edge['delay_s']:g} s", flush=True)
+        arrow = "->" if edge["directed"] else "--"
+        print(edge["source"], arrow, edge["target"], f"after {edge['delay_s']:g} s", flush=True)
 
 
-subscribe.callback(show, "streamlearn/graph", hostname=sys.argv[1], port=int(sys.argv[2]))
+subscribe.callback(show, "streamlearn/graph", qos=1, hostname=sys.argv[1], port=int(sys.argv[2]))
