@@ -1,6 +1,5 @@
 """One graph from both learners: at most one edge for an ordered pair, and only direct ones."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,19 +11,17 @@ from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.score import LEVEL
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.same_step import SameStep
+from streamlearn.structure.shortcuts import Edges, Shortcuts
 from streamlearn.structure.signals import Signal, StateSignal
-
-Edges = dict[tuple[str, str], Influence]
 
 _QUICK = 2  # steps; an edge this short may be same-step links end to end
 _THRESHOLD_STRENGTH = 0.2
 _OUTWEIGHED, _TWIN_CORRELATION = 0.4, 0.7
-_FAINT_ECHO = 0.04  # of the gains of the two edges that it echoes, whatever its delay
 
 # Each pair of figures is for a plant that is not crowded, and for one that fully is.
 _LEAST_STRENGTH = 0.002, 0.1
 _BRIDGE_STRENGTH, _BRIDGE_SURVIVAL = (0.4, 1.4), (0.5, 1.5)
-_ECHO = 0.35, 0.5
+_LEAST_CONFIDENCE = 0.0, 0.6
 
 
 def merge(
@@ -42,8 +39,12 @@ def merge(
             edge for edge in on_pair if not _is_shadow(edge, on_pair, link, same_step, signals)
         ]
         edges |= {(e.source, e.target): e for e in _absorbing(link, standing)}
-    exact = {signal.process for signal in signals if crowding < 0.5 and _is_exact(signal)}
-    return _without_echoes(edges, exact, between(_ECHO, crowding))
+    likely = {
+        pair: edge
+        for pair, edge in edges.items()
+        if edge.required or edge.confidence >= between(_LEAST_CONFIDENCE, crowding)
+    }
+    return Shortcuts(likely, signals, crowding).removed()
 
 
 def _bridges_links(
@@ -80,7 +81,7 @@ def _is_shadow(
         edge.term.delay > _QUICK or same_step.spill(edge) < 0
     ):
         return True
-    if len(on_pair) < 2 or edge.term.delay > _QUICK:
+    if len(on_pair) < 2 or edge.term.delay > _QUICK or edge.gain > link.gain:
         return False
     weaker, stronger = sorted(on_pair, key=lambda either: either.strength)
     if weaker.strength < _OUTWEIGHED * stronger.strength:
@@ -107,35 +108,3 @@ def _absorbing(link: Influence, edges: list[Influence]) -> list[Influence]:
         delays = (0, edge.delays[1]) if edge.delays[0] == 1 else edge.delays
         supported.append(replace(edge, delays=delays, methods=("ddin", "cbl")))
     return supported or [link]
-
-
-def _is_exact(signal: Signal) -> bool:
-    """Switches and words are seen without noise, so nothing leaks past them."""
-    return isinstance(signal, StateSignal) and not signal.fit.data.numeric.any()
-
-
-def _without_echoes(edges: Edges, exact: set[str], most_share: float) -> list[Influence]:
-    """Less each edge with two far stronger ones beside it, in a chain or a fork of the same delay.
-
-    A middle process that is seen through noise lets some of its cause's influence past it.
-    """
-    sources = defaultdict(list)
-    for source, target in edges:
-        sources[target].append(source)
-
-    def echoes(edge: Influence, middle: str) -> bool:
-        last = edges.get((middle, edge.target))
-        for pair, way in ((edge.source, middle), 1), ((middle, edge.source), -1):
-            if last and (first := edges.get(pair)):
-                share = edge.gain / max(min(first.gain, last.gain), 1e-9)
-                mismatch = last.term.delay + way * first.term.delay - edge.term.delay
-                if share < _FAINT_ECHO or (
-                    share < most_share and abs(mismatch) <= 1 and middle not in exact
-                ):
-                    return True
-        return False
-
-    for pair, edge in sorted(edges.items(), key=lambda item: item[1].gain):
-        if not edge.required and any(echoes(edge, middle) for middle in sources[edge.target]):
-            del edges[pair]
-    return [edges[pair] for pair in sorted(edges)]

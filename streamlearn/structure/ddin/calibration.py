@@ -22,6 +22,7 @@ _NEAR = 12  # steps
 _CLEAN = 1.4  # Where the model is right, idle sources gain less than this many times chance.
 _CROWDED = 1.7, 3.0  # times chance, at which crowding begins and is complete
 _LEAST_SHARE = 0.01, 0.2  # of what the other parents explain: with no crowding, and with full
+_MARGIN = 1.0, 1.7  # on what idle sources gain beyond chance: likewise
 _OWN_WEIGHT = 6  # of the whole plant's figure in a child's, in sources
 
 
@@ -48,9 +49,10 @@ def calibrate(network: Network, probes: Sequence[Probe]) -> None:
     network.crowding = float(np.interp(np.log(typical + 1e-9), np.log(_CROWDED), (0, 1)))
     for family, found in zip(network.families, probes, strict=True):
         own = float(np.median([*found.idle, *[typical] * _OWN_WEIGHT]))
+        excess = max(own / found.overstated / _CLEAN - 1, 0)
         family.penalty = replace(
             family.penalty,
-            inflation=max(1.0, own / found.overstated / _CLEAN),
+            inflation=1 + excess * between(_MARGIN, network.crowding),
             crowding=network.crowding,
             least_gain=between(_LEAST_SHARE, network.crowding) * found.explained,
         )

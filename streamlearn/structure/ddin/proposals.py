@@ -20,7 +20,7 @@ from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Scr
 Promise = dict[Term, float]
 """What each term is expected to gain, as a share of its price."""
 
-_PROPOSED = 3
+_PROPOSED, _PROPOSED_CHEAPLY = 3, 8  # A switch or a number is quick to fit.
 # A score test is only an estimate, so a term needs only part of its price to be fitted.
 _PROMISING, _CLOSE_RIVAL = 0.7, 0.6
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
@@ -78,9 +78,9 @@ class Proposer:
         promise = screen.gains(left, first) / (prices + self._family.penalty.cut * (since > 0))
         promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
         promise[:, 0] = -1
-        found = {}
-        for view in np.argsort(-promise.max(axis=1), kind="stable")[:_PROPOSED]:
-            if (best := promise[view].max()) >= 0:
+        found, most = {}, _PROPOSED_CHEAPLY if len(left.residuals) == 1 else _PROPOSED
+        for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
+            if (best := promise[view].max()) >= (_PROMISING / 2 if found else 0):
                 delay = screen.delays[promise[view].argmax()]
                 delay = screen.sharpened(left.residuals, first, view, delay)
                 found[screen.terms[view]._replace(delay=delay, since=since)] = float(best)
