@@ -36,7 +36,7 @@ def _drops(column: Column) -> Flags:
     if len(others) < _LEAST_VALUES:
         return np.zeros_like(zeros)
     far = np.abs(others).min() > np.ptp(others) / 4
-    return zeros & (far or np.count_nonzero(zeros) > 3 * counts.max())
+    return zeros & bool(far or np.count_nonzero(zeros) > 3 * counts.max())
 
 
 def _blanked(column: Column, dark: Flags) -> Column:

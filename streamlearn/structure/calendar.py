@@ -24,8 +24,8 @@ def calendar(times: Floats, step_s: float) -> Background:
         views["hours"] = _waves(times / _DAY_S, range(4, 8))
         views["timetable"] = _waves(times / _DAY_S, range(8, 13))
     if step_s <= _DAY_S and span_s >= 4 * _DAY_S:
-        weekend = _weekend(times)
-        views["weekend"] = weekend * np.vstack([np.ones(len(times)), *views.get("day", [])[:4]])
+        weekday = np.vstack([np.ones(len(times)), *views.get("day", [])[:4]])
+        views["weekend"] = np.where(_weekend(times), weekday, 0)
     if span_s >= 2 * _WEEK_S and step_s <= _DAY_S:
         views["week"] = _waves(times / _WEEK_S, range(1, 4))
     if span_s >= _YEAR_S:

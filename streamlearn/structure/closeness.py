@@ -43,7 +43,8 @@ class Closeness:
         self.variables, self.steps, self._leak = len(signals), surprises[0].shape[1], leak
         self._surprises = surprises
         self.widths = np.array([len(rows) for rows in surprises])
-        blocks, self._now, self._past = [], [], []
+        blocks: list[Features] = []
+        self._now, self._past = [], []
         for signal, now in zip(signals, surprises, strict=True):
             first = sum(map(len, blocks))
             past = [_earlier(signal, steps) for steps in range(1, _PAST_STEPS + 1)]

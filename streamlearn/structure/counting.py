@@ -135,7 +135,7 @@ def _information(
             if 0 < x_total < size:
                 for y_total in y_totals:
                     if 0 < y_total < size:
-                        degrees += _cell_degrees(x_total, y_total, size, log_factorials)
+                        degrees += _cell_degrees(int(x_total), int(y_total), size, log_factorials)
         x_totals[:] = 0
         y_totals[:] = 0
         rows, start = rows + size, end

@@ -1,7 +1,7 @@
 """The default method, stage by stage: rhythms and drivers, delayed edges, same-step links."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 
@@ -10,7 +10,7 @@ from streamlearn.config.settings import Settings
 from streamlearn.graph import Driver
 from streamlearn.history import History
 from streamlearn.structure.calendar import Hindsight, calendar, seasons
-from streamlearn.structure.ddin.additive import AdditiveFamily, Fits
+from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.calibration import PROBING_MOVES, Probe, calibrate, probe
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.network import Network
@@ -63,7 +63,7 @@ def discover(
     for child, influences in zip(due, weighed, strict=True):
         family, parents = network.families[child], network.parents[child]
         family.settle_on(parents)
-        weights = Fits(base=family.fits.base, weights=family.fits.weights)
+        weights = family.fits.settled()
         found[child] = Findings(rhythms[child], parents, weights, probes[child], influences)
     findings = [found[child] for child in network.children]
 
@@ -98,7 +98,7 @@ def _without_edges(
         network = Network(candidates, settings.ddin)
         for child, found in standing.items():
             network.parents[child] = found.rhythms
-            network.families[child].fits = replace(found.weights, by_parents={})
+            network.families[child].fits = found.weights.settled()
         due = [child for child in network.children if child not in standing]
         network.climb(work, "Finding rhythms", due)
         if len(suspects) == _MOST_DRIVERS or not (suspect := find_suspect(network, work)):
@@ -125,7 +125,7 @@ def _search(
     rhythms = list(network.parents)
     for child, found in standing.items():
         network.parents[child] = found.parents
-        network.families[child].fits = replace(found.weights, by_parents={})
+        network.families[child].fits = found.weights.settled()
     open_scopes(network, due, knowledge, work)
     for link in knowledge.required:
         require(network, link.source, link.target, due)

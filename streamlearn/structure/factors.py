@@ -109,7 +109,7 @@ def _members(series: list[Features], processes: Sequence[str], reach: int) -> di
     least = max(_LEAST_CORRELATION, 4.5 / np.sqrt(steps))
     together = (rows @ rows.T / steps) ** 2 * (owners[:, None] != owners)
     seed = int(np.where(together > least**2, together, 0).sum(axis=1).argmax())
-    parts, members = {int(owners[seed]): rows[seed]}, {}
+    parts, members = {int(owners[seed]): rows[seed]}, dict[int, Member]()
     for _ in range(3):
         whole, earlier, parts, members = np.sum(list(parts.values()), axis=0), parts, {}, {}
         with_whole = _lagged_correlations(rows, whole, reach)
@@ -134,7 +134,7 @@ def _lagged_correlations(rows: Features, series: Features, reach: int) -> Featur
     return correlations
 
 
-def _views(factor: Floats, pool: int) -> dict[str, Features]:
+def _views(factor: Features, pool: int) -> dict[str, Features]:
     series = standardised(factor[None].astype(np.float32))
     slow = standardised(np.vstack(list(memories(series).values())))
     if pool > 1:

@@ -83,7 +83,7 @@ def influences_on(
             log_odds(gain, price, family.penalty.crowding),
             ("ddin",),
             required=required,
-            push=sum(pushes.values())[0] if family.response.outputs == 1 else None,
+            push=np.sum([*pushes.values()], axis=0)[0] if family.response.outputs == 1 else None,
         )
 
 

@@ -91,7 +91,7 @@ def _fit_processes(
 
 def _has_enough(window: Window) -> bool:
     present = ~np.isnan([column.values for column in window])
-    return np.count_nonzero(present.any(axis=0)) >= LEAST_STEPS
+    return int(np.count_nonzero(present.any(axis=0))) >= LEAST_STEPS
 
 
 def _edge(found: Influence, step_s: float) -> Edge:

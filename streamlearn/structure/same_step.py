@@ -61,7 +61,7 @@ class SameStep:
 
     @property
     def links(self) -> list[Influence]:
-        return [link for _, _, link in self.graph.edges(data="link")]
+        return [held["link"] for held in self.graph.edges.values()]
 
     def spill(self, edge: Influence) -> float:
         """How plainly a delayed edge carries on the link on its pair, in standard errors."""

@@ -19,6 +19,7 @@ from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, 
 from streamlearn.structure.series import (
     Features,
     Flags,
+    Steps,
     centred,
     changes,
     memories,
@@ -44,9 +45,10 @@ class StateSignal:
         return self.fit.data.only(self.fit.modelled).present
 
     @cached_property
-    def path(self) -> NDArray[np.int8]:
+    def path(self) -> Steps:
         """The likeliest state at each step."""
-        return self.posterior.smoothed.argmax(axis=0).astype(np.int8)
+        path: Steps = self.posterior.smoothed.argmax(axis=0)
+        return path
 
     @cached_property
     def views(self) -> dict[str, Features]:

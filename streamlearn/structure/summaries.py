@@ -116,7 +116,7 @@ def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) 
         return term
     if term.view == CHANGE:
         return term
-    states, path = target.fit.hmm.states, target.path.astype(np.intp)
+    states, path = target.fit.hmm.states, target.path
     cells = (
         np.roll(source.bands, term.delay).astype(np.intp) * states + np.roll(path, 1)
     ) * states + path

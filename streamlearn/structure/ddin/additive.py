@@ -31,8 +31,14 @@ class Fits:
     """A child's fits so far, and the weights that the next one starts from."""
 
     by_parents: dict[Parents, Fit] = field(default_factory=dict)
+    glances: dict[Parents, float] = field(default_factory=dict)
+    """Log-likelihoods under the settled weights."""
     base: Floats | None = None
     weights: dict[Term, Floats] = field(default_factory=dict)
+
+    def settled(self) -> "Fits":
+        """Only the weights, for a child whose data is no longer the same."""
+        return Fits(base=self.base, weights=self.weights)
 
 
 @dataclass
@@ -59,15 +65,17 @@ class AdditiveFamily:
         """Later fits start from the weights of these parents."""
         fit, terms = self.fit(parents), sorted(parents)
         ends = np.cumsum([self.candidates.width(term) for term in terms], dtype=int)
-        self.fits.base = fit.base
+        if fit.base is not self.fits.base:
+            self.fits.base, self.fits.glances = fit.base, {}
         self.fits.weights = dict(zip(terms, np.split(fit.weights, ends), strict=False))
 
     def may_reach(self, parents: Parents, log_likelihood: float, slack: float = 0) -> bool:
         """Whether parents much like the settled ones are worth a fit, to come within `slack`."""
         if parents in self.fits.by_parents or not (guess := self._guess(parents)):
             return True
-        glance = self.response.glance(self.features(parents), guess)
-        return glance > log_likelihood - 2 * slack - _REFIT_NATS
+        if parents not in self.fits.glances:
+            self.fits.glances[parents] = self.response.glance(self.features(parents), guess)
+        return self.fits.glances[parents] > log_likelihood - 2 * slack - _REFIT_NATS
 
     def features(self, parents: Parents) -> Features:
         return self.candidates.features(sorted(parents))

@@ -71,7 +71,7 @@ class Network:
                 family,
                 response=response,
                 candidates=self.candidates,
-                fits=replace(family.fits, by_parents={}),
+                fits=family.fits.settled(),
             )
             for family, response in zip(self.families, responses, strict=True)
         ]

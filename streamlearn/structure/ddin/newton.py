@@ -52,7 +52,7 @@ def _direction(root: Floats, moves: list[tuple[Floats, Floats]], slope: Floats) 
         direction: Floats = dpotrs(root, slope)[0]
         return direction
     *earlier, (step, fall) = moves
-    bend = max(step @ fall, 1e-12)
+    bend = max(float(step @ fall), 1e-12)
     along = step @ slope / bend
     direction = _direction(root, earlier, slope - along * fall)
     direction += step * (along - fall @ direction / bend)

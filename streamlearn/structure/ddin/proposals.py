@@ -29,7 +29,7 @@ _RECENT = SEGMENTS * 3 // 4, SEGMENTS * 29 // 32
 
 class Proposer:
     def __init__(self, family: AdditiveFamily, thorough: bool = False) -> None:
-        """A `thorough` search also doubts the terms that it has, and looks for recent changes."""
+        """A search that is not `thorough` only adds terms from the sources in scope."""
         self._family, self._thorough = family, thorough
         self.allows = family.allows
         self._bar = -np.inf
@@ -78,7 +78,8 @@ class Proposer:
         promise = screen.gains(left, first) / (prices + self._family.penalty.cut * (since > 0))
         promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
         promise[:, 0] = -1
-        found, most = {}, _PROPOSED_CHEAPLY if len(left.residuals) == 1 else _PROPOSED
+        found: Promise = {}
+        most = _PROPOSED_CHEAPLY if len(left.residuals) == 1 else _PROPOSED
         for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
             if (best := promise[view].max()) >= (_PROMISING / 2 if found else 0):
                 delay = screen.delays[promise[view].argmax()]
@@ -89,12 +90,12 @@ class Proposer:
     def _rounds(self, parents: Parents) -> Iterator[Iterable[Parents]]:
         family = self._family
         others = self.screened(parents) if family.scope.sources else self._repeats(parents)
-        promise = others | self._backgrounds(parents)
+        promise = others | self._backgrounds(parents) if self._thorough else others
         bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
         yield (parents | {term} for term in promise if promise[term] >= bar)
         yield (parents | {term} for term in promise if _PROMISING <= promise[term] < bar)
-        yield self._shifts(parents)
         if self._thorough:
+            yield self._shifts(parents)
             yield (parents - {term} for term in sorted(parents))
         if self._thorough and family.scope.sources:
             yield self._mergers(parents)
@@ -167,11 +168,9 @@ class Proposer:
         for term in edges:
             others = parents - {term}
             promise = self.screened(others)
-            thresholds = self._thresholds(others, [*promise, term])
-            promise |= self._backgrounds(others)
             bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
             rivals = [rival for rival in promise if promise[rival] >= bar]
-            for rival in rivals + thresholds:
+            for rival in rivals + self._thresholds(others, [*promise, term]):
                 yield others | {rival}
         yield from (parents | {term} for term in self._thresholds(parents, [*additions, *edges]))
 

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.responses import Fit, Sample
-from streamlearn.structure.series import Features
+from streamlearn.structure.series import Features, standardised
 from streamlearn.structure.signals import SmoothSignal
 
 _ORDER = 3
@@ -35,9 +35,9 @@ class Readings:
         self._by_gap = np.zeros(len(signal.values), np.float32)
         self._by_gap[steps] = usable / np.sqrt(np.maximum(gaps, 1))
         self._root_weight, self._usable = self._by_gap, self._by_gap > 0
-        self._readings = max(np.count_nonzero(usable), 1)
+        self._readings = max(int(np.count_nonzero(usable)), 1)
         # A number that mostly stands still says no more than its moves do.
-        self.samples = float(min(self._readings, 1 + 4 * np.count_nonzero(usable * moves)))
+        self.samples = float(min(self._readings, 1 + 4 * int(np.count_nonzero(usable * moves))))
 
     def fit(
         self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf
@@ -46,7 +46,7 @@ class Readings:
         rows *= self._root_weight
         gram = rows @ rows.T
         inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
-        weights = np.linalg.solve(inputs, gram[1:, 0])
+        weights = np.linalg.solve(inputs, gram[1:, 0]).astype(np.float64)
         left = max(gram[0, 0] - weights @ gram[1:, 0], 0) + 1e-6 * gram[0, 0] + 1e-12
         log_likelihood = -self.samples / 2 * np.log(left / self.samples)
         return Fit(float(log_likelihood), weights[: _ORDER + 1], weights[_ORDER + 1 :, None])
@@ -63,7 +63,7 @@ class Readings:
 
     def residuals(self, features: Features, fit: Fit) -> Features:
         weighted = self.surprises(features, fit) * self._root_weight**2
-        return (weighted[None] / (np.sqrt(np.mean(weighted**2)) + 1e-12)).astype(np.float32)
+        return standardised(weighted[None].astype(np.float32))
 
     def sample(self, features: Features, fit: Fit) -> Sample:
         usable = np.flatnonzero(self._usable)

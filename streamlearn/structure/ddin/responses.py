@@ -42,7 +42,7 @@ class Response(Protocol):
     def fit(
         self, features: Features, guess: Fit | None, tolerance: float, bar: float = -math.inf
     ) -> Fit:
-        """To within `tolerance` nats of the best, or until it is plain that `bar` is out of reach."""
+        """To within `tolerance` nats of the best, or until `bar` is plainly out of reach."""
 
     def glance(self, features: Features, guess: Fit) -> float:
         """A quick lower bound on the best log-likelihood."""

@@ -54,7 +54,7 @@ class Family(Protocol):
         """Whether these parents obey the prior knowledge and the limits."""
 
     def orders(self, term: Term) -> bool:
-        """Whether the term puts its source before the child within a step, so may close no cycle."""
+        """Whether it puts its source before the child within a step, so may close no cycle."""
 
 
 class CachedFamily:

@@ -106,7 +106,8 @@ class Transitions:
         """The expected log-likelihood under the ridge, and its gradient."""
         value, residuals, predicted = self._predict(features, *self._unflat(at))
         pull = self._ridge(len(features)) * at
-        return value - pull @ at / 2, _flat(self._moves - predicted, features @ residuals.T) - pull
+        slope = _flat(self._moves - predicted, features @ residuals.T)
+        return value - float(pull @ at) / 2, slope - pull
 
     def _sample(
         self, features: Features, base: Floats, weights: Floats
@@ -135,12 +136,13 @@ class Transitions:
 
 
 def _flat(base: Floats, weights: NDArray[np.floating]) -> Floats:
-    return np.concatenate([base, weights]).T.ravel()
+    return np.concatenate([base, weights], dtype=np.float64).T.ravel()
 
 
 def _odds(base: Floats) -> Features:
     logits = np.maximum(base - base.max(axis=1, keepdims=True), _LEAST_LOGIT)
-    return np.exp(logits, dtype=np.float32, order="C")
+    odds: Features = np.exp(logits, dtype=np.float32, order="C")
+    return odds
 
 
 def _shift(features: Features, weights: Floats) -> Features:
