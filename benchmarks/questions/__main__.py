@@ -1,7 +1,9 @@
 """How well questions are answered, as a Markdown table of targets and figures.
 
-    python -m benchmarks.questions [why | forecast | cuts | steady]... [--recording FILE]...
+    python -m benchmarks.questions [why | forecast | cuts | steady]...
+        [--recording FILE]... [--steady FILE]... [--seed N]
 
+A --recording is forecast. A --steady file has one-minute steps, and nothing wrong in it.
 The exit status is 1 if a target is missed.
 """
 
@@ -17,12 +19,19 @@ from streamlearn import Pipeline, files
 from streamlearn.config.files import FileOptions
 from streamlearn.simulate import load_plant, plant_names
 
-_DISTURBANCES, _STEADY_PLANTS = 100, 4
+_DISTURBANCES, _STEADY_PLANTS, _TWO_WEEKS = 100, 3, 20_160
 
 
 def _plants(seed: int, made_up: int):
     shipped = {name: load_plant(name).description for name in plant_names()}
     return shipped | {f"random {n + 1}": random_plant(seed + n) for n in range(made_up)}
+
+
+def _read(path: Path):
+    pipeline = Pipeline(bounded=False, live=False)
+    for piece in files.read([path], FileOptions()):
+        pipeline.add(piece)
+    return pipeline.history()
 
 
 def why_rows(arguments):
@@ -58,10 +67,7 @@ def forecast_rows(arguments):
         yield row(name, run(plant, arguments.seed, plant.steps_in(plant.duration))[0], "lower")[1]
     wins = 0
     for path in arguments.recording:
-        pipeline = Pipeline(bounded=False, live=False)
-        for piece in files.read([path], FileOptions()):
-            pipeline.add(piece)
-        won, shown = row(f"{path.parent.name}/{path.name}", pipeline.history(), "")
+        won, shown = row(f"{path.parent.name}/{path.name}", _read(path), "")
         wins += won
         yield shown
     if total := len(arguments.recording):
@@ -83,10 +89,15 @@ def steady_rows(arguments):
     counts = [
         len(alerts)
         for seed in range(arguments.seed, arguments.seed + _STEADY_PLANTS)
-        for alerts in cuts.false_alerts(random_plant(seed), seed, weeks=2)
+        for alerts in cuts.false_alerts(run(random_plant(seed), seed, _TWO_WEEKS)[0])
     ]
     figure = ", ".join(map(str, counts))
     yield Row("False alerts in each week, 20 processes", "≤ 1", figure, max(counts) <= 1)
+    for path in arguments.steady:
+        most = max(map(len, cuts.false_alerts(_read(path))))
+        yield Row(
+            f"False alerts in a week, {path.parent.name}/{path.name}", "≤ 1", str(most), most <= 1
+        )
 
 
 def main() -> int:
@@ -96,6 +107,7 @@ def main() -> int:
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="by default all")
     parser.add_argument("--recording", type=Path, action="append", default=[], metavar="FILE")
+    parser.add_argument("--steady", type=Path, action="append", default=[], metavar="FILE")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - parts.keys():

@@ -15,6 +15,7 @@ from streamlearn.explain.inquiry import faults
 from streamlearn.explain.ledger import Ledger
 from streamlearn.explain.oddities import silences
 from streamlearn.explain.situation import Learned, Situation
+from streamlearn.history import History
 from streamlearn.simulate.description import Description, Influence
 from streamlearn.simulate.plant import FIRST_MONDAY
 
@@ -80,9 +81,9 @@ def _misses(plant: Description, link: Influence, target: str, truth) -> np.ndarr
     return due[truth[target][due] != list(plant.processes[target].states).index(link.state)]
 
 
-def false_alerts(plant: Description, seed: int, weeks: int) -> list[list[Alert]]:
+def false_alerts(whole: History) -> list[list[Alert]]:
     """By week, from a cold start. Each day's model is used for the day after it, as it comes."""
-    whole, _ = run(plant, seed, 7 * weeks * _DAY)
+    weeks = max(len(whole.times) // (7 * _DAY), 1)
     ledger, reviewed = Ledger(), dated(0)
     for day in range(1, 7 * weeks):
         past, now = opening(whole, day * _DAY), opening(whole, (day + 1) * _DAY)
@@ -96,5 +97,5 @@ def false_alerts(plant: Description, seed: int, weeks: int) -> list[list[Alert]]
             ledger, reviewed = ledger.with_faults(found, kinds, reviewed, until)[0], until
     raised = [alert for alert in ledger.alerts if alert.active]
     return [
-        [a for a in raised if (a.time - dated(FIRST_MONDAY)).days // 7 == w] for w in range(weeks)
+        [a for a in raised if (a.time - dated(whole.times[0])).days // 7 == w] for w in range(weeks)
     ]

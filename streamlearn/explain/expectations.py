@@ -23,13 +23,13 @@ from streamlearn.explain.situation import Link, Situation
 from streamlearn.explain.traces import SmoothTrace, Trace
 from streamlearn.structure.series import Flags, Steps
 
-_LEAST_ANSWERS = 10
-_LEAST_RATE, _GOOD_RATE, _PROMISED_RATE = 0.6, 0.8, 0.9
+_LEAST_ANSWERS, _LEAST_FITFUL_ANSWERS = 10, 50
+_LEAST_RATE, _PROMISED_RATE = 0.6, 0.9
 _LEAST_MISSES, _PROMISED_MISSES = 3, 5
 """An edge that answers at the promised rate is never let off more misses than these."""
 _FALSE_ALERT = 1e-6  # on one occasion
-_FALSE_ALERTS_A_WEEK = 0.02  # for one edge
-_WEEK_S, _WEEK_STEPS = 604_800, 10_080
+_DOUBT = 2  # misses, and answers, added to every record
+_CONVINCING_NATS = 4.0
 _ANSWERS_TO_RECOVER = 3
 _MOST_LUCKY_ANSWERS = 6
 """In a row. With so many amid its misses, an edge is fitful rather than broken."""
@@ -45,14 +45,16 @@ class _Rule(NamedTuple):
     """The occasions on which the edge was in working order."""
     luck: float
     """How often the reply comes with no cue."""
+    misses: int
 
     @property
     def rate(self) -> float:
         return float(self.usual.answered.mean())
 
     @property
-    def merit(self) -> float:
-        return self.rate - 2 * self.luck
+    def rank(self) -> tuple[int, float]:
+        """The lowest is the quickest to alert, and then the clearest."""
+        return max(self.misses, _PROMISED_MISSES), 2 * self.luck - self.rate
 
 
 @dataclass(frozen=True)
@@ -126,10 +128,11 @@ def _rules(source: Trace, target: Trace, delay: int) -> Iterator[_Rule]:
             usual = _in_working_order(reply.judge(target, cued))
             if usual.answered.sum() >= max(_LEAST_ANSWERS, _LEAST_RATE * len(usual.cued)):
                 anyway = reply.judge(target, idle).answered
-                if (luck := anyway.sum() / max(len(anyway), 1)) < usual.answered.mean() / 3:
-                    options.append(_Rule(source.name, target.name, cue, reply, usual, luck))
+                luck = anyway.sum() / max(len(anyway), 1)
+                if luck < usual.answered.mean() / 3 and (misses := _misses(usual.answered, luck)):
+                    options.append(_Rule(source.name, target.name, cue, reply, usual, luck, misses))
         if options:
-            yield max(options, key=lambda rule: rule.merit)
+            yield min(options, key=lambda rule: rule.rank)
 
 
 def _in_working_order(verdicts: Verdicts) -> Verdicts:
@@ -150,19 +153,18 @@ def _longest_run(flags: Flags) -> int:
 
 
 def _expectation(situation: Situation, found: Iterable[_Rule]) -> Expectation:
-    best, *others = sorted(found, key=lambda rule: -rule.merit)
+    best, *others = sorted(found, key=lambda rule: rule.rank)
     by_cue = {_kind(best): best}
     for rule in others:
-        if rule.source == best.source and rule.rate >= _GOOD_RATE:
+        if rule.source == best.source and rule.misses <= _PROMISED_MISSES:
             by_cue.setdefault(_kind(rule), rule)
-    rules, history = list(by_cue.values()), situation.history
-    weeks = len(history.times) / max(_WEEK_S / history.step_s, _WEEK_STEPS)
+    rules = list(by_cue.values())
     waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
     usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
     patience = int(max(3 * usual_wait, np.median(np.diff(best.usual.cued))))
     due, answered, _ = np.transpose(_occasions(situation, rules, patience))
     longest_run = _longest_run(~_in_working_order(Verdicts(due, answered.astype(bool))).answered)
-    misses = max(_misses(rule.usual.answered, weeks) for rule in rules)
+    misses = max(rule.misses for rule in rules)
     if misses > _PROMISED_MISSES or longest_run >= misses:  # Real misses come in spells.
         misses = max(misses, 2 * longest_run)
     return Expectation(rules, misses, patience)
@@ -193,13 +195,19 @@ def _kind(rule: _Rule) -> float:
     return rule.cue.way or rule.cue.value
 
 
-def _misses(answered: Flags, weeks: float) -> int:
-    occasions, missed = len(answered), np.count_nonzero(~answered)
-    chance = (missed + 0.5) / (occasions + 1)
+def _misses(answered: Flags, luck: float) -> int | None:
+    """For an alert. None if the record is too short: it is the best of many, which flatters it."""
+    answers, missed = int(answered.sum()), int((~answered).sum())
+    chance = (missed + _DOUBT) / (len(answered) + 2 * _DOUBT)
     misses = max(math.ceil(math.log(_FALSE_ALERT, chance)), _LEAST_MISSES)
-    may_be_promised = bdtrc(missed - 1, occasions, 1 - _PROMISED_RATE) > 0.001
-    affordable = chance**_PROMISED_MISSES * occasions / weeks < _FALSE_ALERTS_A_WEEK
-    return min(misses, _PROMISED_MISSES) if may_be_promised or affordable else misses
+    promised, middling = (
+        answers * math.log(rate) + missed * math.log(1 - rate)
+        for rate in (_PROMISED_RATE, max(_LEAST_RATE, 0.5 + luck))
+    )
+    may_be_promised = bdtrc(missed - 1, len(answered), 1 - _PROMISED_RATE) > 0.001
+    if may_be_promised and promised - middling > _CONVINCING_NATS:
+        return min(misses, _PROMISED_MISSES)
+    return misses if answers >= _LEAST_FITFUL_ANSWERS else None
 
 
 def _waits(situation: Situation, rule: _Rule, due: Steps) -> Steps:

@@ -34,6 +34,12 @@ def test_a_link_that_misses_one_in_ten_is_alerted_at_five_in_a_row_and_not_at_fo
     assert found[0].time == TIMES[cues[-3] + 3]
 
 
+def test_a_lucky_start_does_not_make_a_fitful_link_reliable():
+    cues = starts(PUMP)[:20]
+    frame = plant(ignoring([*cues[[2, 5, 9]], *cues[-6:]]))[: cues[-1] + 10]
+    assert alerts(frame[["pump/current", "valve/mode"]]) == []
+
+
 def test_a_link_that_is_mended_is_said_to_be():
     cues = starts(PUMP)
     found = [a for a in alerts(plant(ignoring(cues[30:37]))) if a.kind == "missed_response"]

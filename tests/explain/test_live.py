@@ -9,7 +9,7 @@ from streamlearn.config.names import named
 from streamlearn.errors import NotReadyError
 from streamlearn.explain.histories import continued
 from streamlearn.graph import State
-from streamlearn.service.learning import learn_graph
+from streamlearn.service.learning import Kept, learn_graph
 from streamlearn.service.questions_job import Answerer
 from tests.explain.scenes import PUMP, TIMES, plant, starts
 
@@ -42,7 +42,7 @@ def test_an_earlier_model_answers_about_later_readings():
     with pytest.raises(NotReadyError, match="no model yet"):
         answerer.why("valve", None)
     feed(pipeline, frame[:800])
-    learn_graph(answerer, pipeline.history(), Settings())
+    learn_graph(Kept(answerer), pipeline.history(), Settings())
     feed(pipeline, frame[800 : step + 4])
     shown = {
         "pump": [State("s7", "", 0.5, {"current": 13.9}), State("s4", "", 0.5, {"current": 0.1})]
