@@ -73,16 +73,19 @@ class _Relay:
 
     def run(self) -> None:
         """A reply waits for entries, and comes no more often than is worth the pipeline's while."""
-        replied_at = 0.0
+        entries_at = 0.0
         while request := self._await_request():
             self._client.outbox.add(request.outgoing)
             self._trim(request.needless_until)
             self._work(0)
-            while (waited_s := time.monotonic() - replied_at) < (
-                wait_s := GATHER_S if self._journal.end > request.after else _TICK_S
-            ):
-                self._work(wait_s - waited_s)
-            replied_at = time.monotonic()
+            tick_at = time.monotonic() + _TICK_S
+            while True:
+                has_entries = self._journal.end > request.after
+                if (left_s := (entries_at if has_entries else tick_at) - time.monotonic()) <= 0:
+                    break
+                self._work(left_s)
+            if has_entries:
+                entries_at = time.monotonic() + GATHER_S
             self._pipe.send(self._reply(request.after))
         self._scribe.commit(time.monotonic())
 

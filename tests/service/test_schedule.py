@@ -44,7 +44,7 @@ def test_a_steady_stream_with_pauses_keeps_to_the_period():
 
 
 @pytest.mark.parametrize(
-    ("every_s", "cpu_s", "period_s"), [(None, 1, 60), (None, 5, 150), (None, 99, 600), (60, 5, 60)]
+    ("every_s", "cpu_s", "period_s"), [(None, 1, 60), (None, 5, 200), (None, 99, 600), (60, 5, 60)]
 )
 def test_costly_jobs_come_less_often_unless_a_period_is_given(every_s, cpu_s, period_s):
     jobs = job_times(lambda now: 10**6 + int(now), 1_500, every_s=every_s, cpu_s=cpu_s)
