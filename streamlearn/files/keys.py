@@ -42,7 +42,8 @@ def find_keys(rows: pd.DataFrame, times: NDArray[np.float64], has_value: bool) -
             n for n in labels if _NEVER_A_SENSOR.fullmatch(plain(n)) or _is_no_state(rows[n], times)
         ]
     others = [name for name in dict.fromkeys([*nouns, *sorted(words)]) if name not in keys]
-    keys += _telling_apart(rows.assign(**{UNNAMED: times}), keys, others, has_value)
+    timed = pd.concat([rows, pd.Series(times, rows.index, name=UNNAMED)], axis=1)
+    keys += _telling_apart(timed, keys, others, has_value)
     return sorted(keys, key=lambda name: (rank(name), name))
 
 

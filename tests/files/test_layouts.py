@@ -163,3 +163,10 @@ def test_paths_that_cannot_be_read(load, save, tmp_path):
 def test_a_bad_option_is_named(load, option):
     with pytest.raises(InputError, match=f"--{option.replace('_', '-')} 'nonesuch'"):
         load(CLEAN, **{option: "nonesuch"})
+
+
+@pytest.mark.parametrize("cell", ["1.5", "idle"])
+def test_hundreds_of_columns_load_with_no_warning(load, cell):
+    header = ",".join(f"p{n}/x" for n in range(350))
+    rows = "".join(f"{NOON + 60 * n}{f',{cell}' * 350}\n" for n in range(3))
+    assert len(load(f"time,{header}\n{rows}")) == 3 * 350
