@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
+from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.cli.stopping import stop_request
 from streamlearn.config.files import FileOptions
 from streamlearn.config.settings import Settings
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _LISTEN_S = 30
 
 
+@with_file_flags
 def inspect(
     paths: Annotated[
         list[Path] | None, Argument(metavar="[FILE]...", help="With none, it listens to a broker.")
@@ -34,11 +36,7 @@ def inspect(
         Path | None, Option(metavar="FILE", help="Save a starter config for what was found.")
     ] = None,
     config: options.Config = None,
-    time_column: options.TimeColumn = None,
-    date_order: options.DateOrder = None,
-    timezone: options.Timezone = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: FileOptions = FileOptions(),
 ) -> None:
     """Show the processes and sensors in a file or on a broker, and what is skipped."""
     if paths and (broker or subscribe):
@@ -48,7 +46,6 @@ def inspect(
     if write_config and write_config.exists():
         raise ConfigError(f"{write_config} already exists. Name another file, or remove it.")
     settings = options.read_settings(config, broker=broker, subscribe=subscribe)
-    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     read = _from_files(paths, reading) if paths else _from_broker(settings, seconds)
     if readings:
         _print_readings(read, settings, twice=bool(paths))

@@ -7,10 +7,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
+from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.cli.report import graph_report
 from streamlearn.config.files import FileOptions
 
 
+@with_file_flags
 def learn(
     paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
     config: options.Config = None,
@@ -25,15 +27,10 @@ def learn(
         Path | None,
         Option(metavar="FILE", help="Save it as .html, .json, .graphml, .dot, .svg or .png."),
     ] = None,
-    time_column: options.TimeColumn = None,
-    date_order: options.DateOrder = None,
-    timezone: options.Timezone = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: FileOptions = FileOptions(),
 ) -> None:
     """Learn the graph from files."""
     settings = options.read_settings(config, step=step, max_delay=max_delay, scheduler=scheduler)
-    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     with terminal.progress_bar() as progress:
         from streamlearn import api, files
 

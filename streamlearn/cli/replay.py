@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
+from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.config.files import FileOptions
 from streamlearn.config.loading import convert
 from streamlearn.config.network import TopicPrefix
@@ -23,6 +24,7 @@ Speed = Annotated[str, Option(metavar="N|max", help="How many times as fast as i
 Topic = Annotated[str, Option(metavar="LEVEL", help="A process's readings go to LEVEL/process.")]
 
 
+@with_file_flags
 def replay(
     paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
     # Never from the config: old readings should not reach a live broker by accident.
@@ -30,15 +32,10 @@ def replay(
     speed: Speed = "60",
     topic: Topic = "plant",
     config: options.Config = None,
-    time_column: options.TimeColumn = None,
-    date_order: options.DateOrder = None,
-    timezone: options.Timezone = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: FileOptions = FileOptions(),
 ) -> None:
     """Publish a file's readings to a broker."""
     settings = options.read_settings(config, broker=broker)
-    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     from streamlearn import files
 
     _publish(lambda: files.read(paths, reading), settings, topic, speed)
