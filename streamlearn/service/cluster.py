@@ -6,6 +6,7 @@ copy, and so a worker that dies costs only its tasks, which the others run again
 
 import math
 import pickle
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -34,8 +35,9 @@ def connect(scheduler: Scheduler) -> Iterator["Cluster"]:
     try:
         client = Client(scheduler, timeout=_PATIENCE_S, set_as_default=False)
     except (OSError, TypeError) as error:  # The second is for tls:// with no certificates.
+        reason = re.sub(r"in <.*?>: ", "", str(error.__cause__ or error))
         raise ClusterError(
-            f"Cannot reach a Dask scheduler at {scheduler} ({error.__cause__ or error}). "
+            f"Cannot reach a Dask scheduler at {scheduler} ({reason}). "
             "Start it, or leave out `scheduler` to learn on this machine."
         ) from None
     try:
