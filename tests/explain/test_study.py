@@ -42,13 +42,14 @@ def test_progress_counts_what_is_still_needed():
 
 
 def test_what_changed_in_a_recording():
-    valve = np.where(np.arange(STEPS) < 1_500, np.roll(PUMP, 3), np.roll(FAN, 5))
-    study = streamlearn.study(
-        plant(valve)[["pump/current", "valve/mode", "fan/speed"]], max_delay=10
-    )
+    early, unmeasured = np.arange(STEPS) < 1_500, PUMP[::-1]
+    frame = plant(np.where(early, np.roll(PUMP, 3), unmeasured))
+    frame = frame[["pump/current", "valve/mode", "fan/speed"]]
+    frame = frame.assign(lamp=np.where(early, FAN[::-1], np.roll(FAN, 5)))
+    study = streamlearn.study(frame, max_delay=10)
     difference = study.changes(TIMES[1_400])
-    assert [(edge.source, edge.delay_s) for edge in difference.added] == [("fan", 300)]
-    assert [(edge.source, edge.delay_s) for edge in difference.removed] == [("pump", 180)]
+    assert [(edge.source, edge.target) for edge in difference.added] == [("fan", "lamp")]
+    assert [(edge.source, edge.target) for edge in difference.removed] == [("pump", "valve")]
     assert study.changes("1h").summary.endswith("no change.")
     with pytest.raises(QuestionError, match="too few readings"):
         study.changes("2020-01-01")
