@@ -31,7 +31,8 @@ from streamlearn.config.durations import Span
 from streamlearn.config.settings import Settings
 from streamlearn.graph import Graph
 from streamlearn.pipeline import Pipeline
-from streamlearn.structure import Model, learn_structure
+from streamlearn.structure import learn_structure
+from streamlearn.structure.memory import Memory
 
 MAX_DELAY, NEW_STEPS, LATER_JOBS, STEP_S = 10, 60, 5, 60
 
@@ -97,17 +98,19 @@ class Jobs:
     def __init__(self, steps: int) -> None:
         self._settings = Settings(max_delay=Span(MAX_DELAY), history=Span(steps))
         self._pipeline = Pipeline(self._settings, live=False)
-        self._model: Model | None = None
+        self._memory = Memory()
+        self.graph: Graph
 
     def add(self, frame: pd.DataFrame) -> None:
         for batch in files.frame_batches(frame):
             self._pipeline.add_readings(batch)
 
     def run(self, warm: bool = True) -> None:
-        history, previous = self._pipeline.history(), self._model if warm else None
+        history, previous = self._pipeline.history(), self._memory if warm else None
         assert history
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self._model = learn_structure(history, self._settings, pool.map, previous=previous)
+            model = learn_structure(history, self._settings, pool.map, previous=previous)
+        self.graph, self._memory = model.graph, model.memory
 
     def later_time(self, frame: pd.DataFrame) -> Time:
         """Of the median job, as `frame` comes in a little at a time."""
@@ -116,11 +119,6 @@ class Jobs:
             self.add(frame[start : start + NEW_STEPS])
             times.append(timed(self.run))
         return sorted(times)[len(times) // 2]
-
-    @property
-    def graph(self) -> Graph:
-        assert self._model
-        return self._model.graph
 
 
 def later_job(yardstick: Yardstick, processes: int = 100, steps: int = STEPS) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """The default method, stage by stage: rhythms and drivers, delayed edges, same-step links."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 
@@ -86,6 +86,8 @@ def _without_edges(
     recall: Callable[[Candidates], Standing],
 ) -> tuple[Network, list[Suspect], Standing]:
     """Each signal explained as far as its own past, the clock and unmeasured drivers go."""
+    # Copies, so that their views are let go of once the states have been inferred again.
+    signals = [replace(signal) for signal in signals]
     hindsight = Hindsight(history.times, history.starts, history.step_s)
     backgrounds = [
         calendar(history.times, history.step_s),

@@ -9,6 +9,7 @@ import numpy as np
 from streamlearn.graph import Method
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
+from streamlearn.structure.ddin.alterations import begun, ended
 from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
 
 _PLAUSIBLE_NATS = 4.0  # A delay that fits this much worse than the best is ruled out.
@@ -67,7 +68,7 @@ def influences_on(
             gain = min(
                 gain, family.gain(parents | family.candidates.clock(family.child), frozenset(terms))
             )
-        if gain < price and not required:
+        if not required and (gain < price or _is_superseded(family, parents, terms, price)):
             continue
         share = family.response.share_explained(family.fit(parents), family.fit(others))
         delays = [_furthest(family, others | {main}, main, way) for way in (-1, 1)]
@@ -85,6 +86,19 @@ def influences_on(
             required=required,
             push=np.sum([*pushes.values()], axis=0)[0] if family.response.outputs == 1 else None,
         )
+
+
+def _is_superseded(
+    family: AdditiveFamily, parents: Parents, terms: list[Term], price: float
+) -> bool:
+    """Whether the terms have been idle since another source began. That can drown them out, and
+    then the search gains nothing by ending them."""
+    since = max(term.since for term in parents)
+    if since <= max(term.since for term in terms):
+        return False
+    expected = family.gain(parents, frozenset(terms)) * (SEGMENTS - since) / SEGMENTS
+    earlier = parents - {*terms} | ended(terms, since)
+    return expected > price and family.gain(earlier, begun(terms, since)) < expected / 10
 
 
 def _main_term(family: AdditiveFamily, others: Parents, terms: list[Term]) -> Term:

@@ -10,14 +10,15 @@ from threadpoolctl import threadpool_limits
 from streamlearn.config.settings import Settings
 from streamlearn.graph import About, Driver, Edge, Graph, Node
 from streamlearn.history import History, Window
-from streamlearn.hmm.process import ProcessFit, describe, fit_process
+from streamlearn.hmm.process import ProcessFit, ProcessModel, describe, fit_process
 from streamlearn.structure.blackouts import without_blackouts
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.tables import TableNetwork, learn_tables
 from streamlearn.structure.discovery import discover
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.memory import Memory, names_of
-from streamlearn.structure.signals import signals_of
+from streamlearn.structure.series import Flags
+from streamlearn.structure.signals import signals_of, slimmed
 from streamlearn.structure.summaries import summarised
 from streamlearn.structure.work import Map, Progress, Work
 
@@ -83,10 +84,16 @@ def _fit_processes(
     history: History, settings: Settings, work: Work, earlier: Memory
 ) -> dict[str, ProcessFit]:
     ready = {name: window for name, window in history.windows.items() if _has_enough(window)}
-    fit = partial(fit_process, states=settings.ddin.states)
-    starts, models = [history.starts] * len(ready), [earlier.processes.get(name) for name in ready]
-    fitted = work("Fitting HMMs", fit, list(ready.values()), starts, models)
+    fit = partial(_fit_process, history.starts, settings.ddin.states)
+    fitted = work("Fitting HMMs", fit, [*ready.values()], [*map(earlier.processes.get, ready)])
     return dict(zip(ready, fitted, strict=True))
+
+
+def _fit_process(
+    starts: Flags, states: int | None, window: Window, earlier: ProcessModel | None
+) -> ProcessFit:
+    fit = fit_process(window, starts, earlier, states=states)
+    return replace(fit, posterior=slimmed(fit.posterior))
 
 
 def _has_enough(window: Window) -> bool:

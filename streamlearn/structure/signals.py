@@ -153,6 +153,12 @@ Signal = StateSignal | SmoothSignal
 Source = Signal | Background
 
 
+def slimmed(found: Posterior) -> Posterior:
+    """In a third of the memory: single precision, and without what only EM needs."""
+    filtered, smoothed = (np.asarray(rows, "f4") for rows in (found.filtered, found.smoothed))
+    return found._replace(filtered=filtered, smoothed=smoothed, stayed=np.empty((0, 0)))
+
+
 def signals_of(process: str, fit: ProcessFit, starts: Flags) -> list[Signal]:
     signals: list[Signal] = [
         SmoothSignal(process, fit.sensors[s], fit.data.values[s], starts)

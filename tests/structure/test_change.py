@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamlearn import Pipeline, Settings, files
+from streamlearn import Pipeline, Settings, files, learn
 from streamlearn.config.durations import Span
 from streamlearn.pipeline import Publisher
 from streamlearn.structure import learn_structure
@@ -90,3 +90,26 @@ def test_a_new_state_is_noticed_and_so_is_its_effect(rng):
         typical = sorted(state.values["current"] for state in pump.states)
         assert typical == pytest.approx(currents, abs=0.5)
     assert mistakes(last.graph, Plant(frame, {("pump", "cable"): 2})) == []
+
+
+def test_an_edge_goes_when_another_source_takes_over_completely(rng):
+    pump, fan = switch(rng), switch(rng)
+    valve = np.where(STEP < 1_500, later(pump, 3), later(fan, 5))
+    assert delays(learn(table(pump=pump, fan=fan, valve=valve))) == {("fan", "valve"): 5}
+
+
+def test_a_later_job_searches_a_few_processes_and_a_repeated_one_searches_all(rng):
+    [(first, _, _)] = jobs(frame := loggers.workshop(rng).frame, HISTORY, HISTORY, every=1)
+    pipeline = Pipeline(SETTINGS, live=False)
+    for batch in files.frame_batches(frame[: HISTORY + 25]):
+        pipeline.add_readings(batch)
+    history, searched = pipeline.history(), {}
+
+    def note(stage, _, total):
+        searched[stage] = total
+
+    later_job = learn_structure(history, SETTINGS, progress=note, previous=first)
+    assert searched["Weighing edges"] <= 2
+    assert delays(later_job.graph) == delays(first.graph) != {}
+    repeated = learn_structure(history, SETTINGS, previous=later_job)
+    assert repeated.graph == learn_structure(history, SETTINGS).graph != later_job.graph

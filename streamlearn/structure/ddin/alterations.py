@@ -37,7 +37,7 @@ def ended(terms: Sequence[Term], cut: int) -> Parents:
     return frozenset(t._replace(until=cut) if t.since < cut < t.until else t for t in terms)
 
 
-def _begun(terms: Sequence[Term], cut: int) -> Parents:
+def begun(terms: Sequence[Term], cut: int) -> Parents:
     return frozenset(t._replace(since=cut) if t.since < cut < t.until else t for t in terms)
 
 
@@ -48,10 +48,10 @@ def respanned(
     for term in terms:
         if cut := _likeliest_cut(family, term, residuals):
             others = frozenset(terms) - {term}
-            for cutting in _begun, ended:
+            for cutting in begun, ended:
                 yield from (cutting(terms, cut), others | cutting([term], cut))
     for cut in sorted({cut for term in terms for cut in term.cuts}):
-        yield from (_begun(terms, cut), ended(terms, cut))
+        yield from (begun(terms, cut), ended(terms, cut))
         for moved in cut - 3, cut - 1, cut + 1, cut + 3:
             if 0 < moved < SEGMENTS:
                 yield _with_cut_moved(terms, cut, moved, moved)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -11,30 +12,34 @@ from streamlearn.structure.ddin.additive import AdditiveFamily, Scope
 from streamlearn.structure.ddin.candidates import FEW_SIGNALS, Candidates
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.proposals import Proposer
+from streamlearn.structure.ddin.screening import Screen
 from streamlearn.structure.series import Features, Steps
 from streamlearn.structure.work import Work
 
-_SHORTLIST = 14
-_SOURCES_A_TASK, _CHILDREN_A_PRODUCT = 32, 16
+_SHORTLIST, _ADDED_LATER = 10, 4
+_SOURCES_A_TASK, _CHILDREN_A_PRODUCT = 48, 8
 
 
 def open_scopes(
     network: Network, children: Sequence[int], knowledge: Knowledge, work: Work
 ) -> None:
-    """Bring other signals into the children's scopes, given the parents that they have so far."""
+    """Bring other signals into the children's scopes, given the parents that they have so far.
+
+    Doing it again adds a few that the first parents were hiding, by a cheaper test.
+    """
     signals = network.candidates.signals
-    for child, ranked in zip(children, _rankings(network, children, work), strict=True):
+    again = any(network.families[child].scope.sources for child in children)
+    most = len(signals) if len(signals) <= FEW_SIGNALS else _ADDED_LATER if again else _SHORTLIST
+    for child, ranked in zip(children, _rankings(network, children, work, again), strict=True):
         family, target = network.families[child], signals[child].process
-        sources = {term.source for term in network.parents[child] if term.source < len(signals)}
         allowed = (
             int(source)
             for source in ranked
             if signals[source].process == target
             or knowledge.allows(signals[source].process, target)
         )
-        most = _SHORTLIST if len(signals) > FEW_SIGNALS else len(signals)
-        sources.update(source for source, _ in zip(allowed, range(most), strict=False))
-        family.scope = replace(family.scope, sources=frozenset(sources - {child}))
+        sources = family.scope.sources.union(islice(allowed, most)) - {child}
+        family.scope = replace(family.scope, sources=sources)
 
 
 def require(network: Network, source: str, target: str, due: Sequence[int]) -> None:
@@ -53,23 +58,32 @@ def require(network: Network, source: str, target: str, due: Sequence[int]) -> N
         network.parents[child] |= {term}
 
 
-def _rankings(network: Network, children: Sequence[int], work: Work) -> Sequence[Steps]:
+def _rankings(
+    network: Network, children: Sequence[int], work: Work, coarse: bool
+) -> Sequence[Steps]:
     """For each child, the sources from the most promising to the least."""
     if len(network.children) <= FEW_SIGNALS or not children:
         return [np.array(network.children)] * len(children)
-    return list(np.argsort(-promises(network, children, work), axis=1, kind="stable"))
+    return list(np.argsort(-promises(network, children, work, coarse), axis=1, kind="stable"))
 
 
-def promises(network: Network, children: Sequence[int], work: Work) -> Features:
+def promises(
+    network: Network, children: Sequence[int], work: Work, coarse: bool = False
+) -> Features:
     """(children, sources): each source's best gain, less what its size and delay get by chance."""
     everyone = np.array(network.children)
     residuals = network.visit(work, "Screening", AdditiveFamily.residuals, children)
     blocks = np.array_split(everyone, -(-len(everyone) // _SOURCES_A_TASK))
-    return np.hstack(work("Screening", partial(_promise, network.candidates, residuals), blocks))
+    return np.hstack(
+        work("Screening", partial(_promise, network.candidates, residuals, coarse), blocks)
+    )
 
 
-def _promise(candidates: Candidates, residuals: Sequence[Features], sources: Steps) -> Features:
-    screen, promise = candidates.screen(sources.tolist()), []
+def _promise(
+    candidates: Candidates, residuals: Sequence[Features], coarse: bool, sources: Steps
+) -> Features:
+    signals = {source: candidates.signals[source] for source in sources.tolist()}
+    screen, promise = Screen(signals, candidates.max_delay, coarse), []
     lateness = 2 * np.log(np.maximum(screen.delays / 10, 1))
     firsts = np.searchsorted(screen.sources, sources)
     for first in range(0, len(residuals), _CHILDREN_A_PRODUCT):

@@ -34,7 +34,8 @@ class Leftover(NamedTuple):
 class Screen:
     """Of some signals, by their numbers as sources."""
 
-    def __init__(self, signals: Mapping[int, Signal], max_delay: int) -> None:
+    def __init__(self, signals: Mapping[int, Signal], max_delay: int, coarse: bool = False) -> None:
+        """A `coarse` screen tests the near delays in pools too."""
         probes = [(s, *probe) for s, signal in signals.items() for probe in signal.probes.items()]
         self.terms = [term._replace(source=source) for source, term, _ in probes]
         """One for each view, with no delay."""
@@ -42,8 +43,8 @@ class Screen:
         self.widths = np.array([len(view) for *_, view in probes])
         self._firsts = np.cumsum(self.widths) - self.widths
         self._exact = np.vstack([view for *_, view in probes])
-        self._near = range(min(max_delay, _EXACT_DELAYS) + 1)
-        self._far = range(_EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
+        self._near = range(1 if coarse else min(max_delay, _EXACT_DELAYS) + 1)
+        self._far = range(0 if coarse else _EXACT_DELAYS // _POOL + 1, -(-max_delay // _POOL) + 1)
         far_delays = np.minimum(np.array(self._far, int) * _POOL, max_delay)
         self.delays = np.concatenate([self._near, far_delays])
         self._probed = [delay for delay in (1, 4, 16) if delay <= max(max_delay, 1)]

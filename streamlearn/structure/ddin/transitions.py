@@ -18,7 +18,7 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.newton import maximise
 from streamlearn.structure.ddin.responses import Fit, Sample
 from streamlearn.structure.series import Features, Flags, Steps, whitened
-from streamlearn.structure.signals import StateSignal
+from streamlearn.structure.signals import StateSignal, slimmed
 
 _RIDGE, _BASE_RIDGE = 0.1, 0.01  # They keep a rule with no exceptions from infinite weights.
 _LEAST_LOGIT = -30
@@ -79,7 +79,7 @@ class Transitions:
         pull = np.exp(_shift(features, fit.weights)).astype(np.float64).T
         odds = np.ascontiguousarray(_odds(fit.base), np.float64)
         found = inference.smooth(process.hmm.shares, odds, stay, enter, self.signal.starts, pull)
-        return Transitions(replace(self.signal, posterior=found))
+        return Transitions(replace(self.signal, posterior=slimmed(found)))
 
     def _first_guess(self, width: int) -> Fit:
         base = np.log(self._moves + 0.1)
