@@ -14,6 +14,7 @@ from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
 
 _PLAUSIBLE_NATS = 4.0  # A delay that fits this much worse than the best is ruled out.
 _BEYOND_DOUBT = 6  # times its price
+_WIDEST_GAP = 3  # steps between the terms of one spread-out delay
 _WIDEST_RANGE = 12  # steps each way
 
 
@@ -72,7 +73,10 @@ def influences_on(
             continue
         share = family.response.share_explained(family.fit(parents), family.fit(others))
         delays = [_furthest(family, others | {main}, main, way) for way in (-1, 1)]
-        delays += [term.delay for term in terms if _carries_part(term, main, pushes)]
+        for term in sorted(terms, key=lambda term: abs(term.delay - main.delay)):
+            adjoins = min(delays) - _WIDEST_GAP <= term.delay <= max(delays) + _WIDEST_GAP
+            if adjoins and _carries_part(term, main, pushes):
+                delays.append(term.delay)
         yield Influence(
             source,
             str(process(family.child)),

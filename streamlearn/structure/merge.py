@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from streamlearn.structure.ddin.penalty import between
-from streamlearn.structure.ddin.score import LEVEL
+from streamlearn.structure.ddin.score import LEVEL, SEGMENTS
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.same_step import SameStep
 from streamlearn.structure.shortcuts import Edges, Shortcuts
@@ -28,7 +28,8 @@ def merge(
     delayed: Iterable[Influence], same_step: SameStep, signals: Sequence[Signal], crowding: float
 ) -> list[Influence]:
     edges: Edges = {}
-    for edge in sorted(delayed, key=lambda edge: edge.gain):
+    # Of several between two processes, the one that gains fastest comes last, and stands.
+    for edge in sorted(delayed, key=lambda edge: edge.gain / (SEGMENTS - edge.term.since)):
         matters = edge.strength >= between(_LEAST_STRENGTH, crowding)
         if edge.required or (matters and not _bridges_links(edge, same_step, signals, crowding)):
             edges[edge.source, edge.target] = edge

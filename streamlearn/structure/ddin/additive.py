@@ -99,6 +99,9 @@ class AdditiveFamily:
         """It is only rough if it is far below `bar`."""
         price = sum(map(self.price, sorted(parents)))
         price += self.penalty.cut * len({(t.source, cut) for t in parents for cut in t.cuts})
+        # A term that takes over from another of its kind was not chosen from among the sources.
+        ends = {(term.kind, term.until) for term in parents}
+        price -= self.penalty.choice * sum((term.kind, term.since) in ends for term in parents)
         return self.fit(parents, bar + price).log_likelihood - price
 
     def is_edge(self, term: Term) -> bool:

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
 from streamlearn.structure.series import Features, whitened
 from streamlearn.structure.signals import THRESHOLDS, SmoothSignal
+
+_LATELY, _FURTHEST_MOVE = SEGMENTS * 13 // 16, 12
 
 
 def shifted(term: Term) -> Iterator[Term]:
@@ -56,6 +59,28 @@ def respanned(
             if 0 < moved < SEGMENTS:
                 yield _with_cut_moved(terms, cut, moved, moved)
         yield _with_cut_moved(terms, cut, 0, SEGMENTS)
+
+
+def redelayed(family: AdditiveFamily, term: Term, residuals: Features) -> Term | None:
+    """The term at the delay that it has had of late, if that seems to be another one.
+
+    A slow source looks much the same at either delay, so the test is of the difference alone.
+    """
+    steps, reach = residuals.shape[1], min(family.candidates.max_delay, term.delay + _FURTHEST_MOVE)
+    first, delays = (
+        steps * _LATELY // SEGMENTS,
+        np.arange(max(term.delay - _FURTHEST_MOVE, 1), reach + 1),
+    )
+    if term.cuts or first < reach:
+        return None
+    view = whitened(family.candidates.view(term)[:, first - reach :])
+    delayed = sliding_window_view(view, steps - first, axis=1)
+    moves = delayed[:, reach - delays] - delayed[:, reach - term.delay, None]
+    scores = (moves @ residuals[:, first:].T) ** 2
+    gains = (scores.sum(axis=2) / (2 * np.einsum("ijk,ijk->ij", moves, moves) + 1)).sum(axis=0)
+    if gains.max() < family.penalty.cut + len(view) * len(residuals) / 2:
+        return None
+    return term._replace(delay=int(delays[gains.argmax()]), since=_LATELY)
 
 
 def _with_cut_moved(terms: Sequence[Term], cut: int, since: int, until: int) -> Parents:

@@ -58,6 +58,11 @@ class Penalty:
         """For a time at which some of a source's terms begin or end."""
         return _CUT_NATS * self.inflation
 
+    @property
+    def choice(self) -> float:
+        """The part of an edge's price that is for choosing its source."""
+        return math.log(self.sources) + _CHOICE_NATS
+
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (
             math.log(delay) + _OWN_DELAY_NATS if delay > 1 else _BACKGROUND_NATS
@@ -66,8 +71,8 @@ class Penalty:
     def edge(
         self, width: ArrayLike, delay: ArrayLike, view_nats: ArrayLike, part_time: bool = False
     ) -> Floats:
-        choices = self.sources * _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
-        nats = np.multiply(self.per_feature, width) + np.log(choices) + _CHOICE_NATS
+        delays = _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
+        nats = np.multiply(self.per_feature, width) + np.log(delays) + self.choice
         # With few samples, chance gains have a longer tail than chi-squared says.
         nats = (nats + view_nats) * (1 + _FEW_SAMPLES / (self.samples + 1))
         nats = np.maximum(nats * self.inflation, self.least_gain)

@@ -12,7 +12,13 @@ from itertools import groupby
 import numpy as np
 
 from streamlearn.structure.ddin.additive import AdditiveFamily
-from streamlearn.structure.ddin.alterations import best_threshold, ended, respanned, shifted
+from streamlearn.structure.ddin.alterations import (
+    best_threshold,
+    ended,
+    redelayed,
+    respanned,
+    shifted,
+)
 from streamlearn.structure.ddin.penalty import VIEW_NATS
 from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
@@ -151,11 +157,14 @@ class Proposer:
         for terms in self._by_source(parents).values():
             for altered in respanned(self._family, terms, residuals):
                 yield parents - {*terms} | altered
+            for term in terms:
+                if moved := redelayed(self._family, term, residuals):
+                    yield parents - {*terms} | ended(terms, moved.since) | {moved}
         for since in _RECENT:
             for term, promise in self.screened(parents, since).items():
                 if promise >= _PROMISING:
-                    old = self._by_source(parents).get(term.source, [])
                     yield parents | {term}
+                    old = self._by_source(parents).get(term.source, [])
                     yield parents - {*old} | ended(old, since) | {term}
 
     def _by_source(self, parents: Parents) -> dict[int, list[Term]]:
