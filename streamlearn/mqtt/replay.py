@@ -10,7 +10,8 @@ from operator import attrgetter
 from streamlearn.batch import Batch
 from streamlearn.config.durations import spoken
 from streamlearn.config.settings import Settings
-from streamlearn.decode import encode_row
+from streamlearn.decode import Decoder, encode_row
+from streamlearn.decode.skips import Reason
 from streamlearn.errors import BrokerError, ConfigError, InputError
 from streamlearn.mqtt.client import Client
 from streamlearn.mqtt.outbox import Outgoing
@@ -49,7 +50,7 @@ def replay(
             log.warning("Leaving out the first %s, which fall before 2000.", spoken(too_old_s))
             first += too_old_s
         began, sent, shown_at = time.monotonic(), 0, first
-        for at, message in _messages(read(), settings.prefix, root, shift_s):
+        for at, message in _messages(read(), settings, root, shift_s):
             _wait(client, until=began + (at - first) / speed, queued=_QUEUED)
             client.outbox.add([message])
             sent += 1
@@ -79,16 +80,21 @@ def _span(chunks: Chunks) -> tuple[float, float]:
 
 
 def _messages(
-    chunks: Chunks, prefix: str, root: str, shift_s: float
+    chunks: Chunks, settings: Settings, root: str, shift_s: float
 ) -> Iterator[tuple[float, Outgoing]]:
     """Each message, with the time in the data at which it is due."""
+    decoder = Decoder(settings)
     for chunk in chunks:
         if isinstance(chunk, Batch):
             yield from _rows(chunk[chunk.time + shift_s >= _YEAR_2000], root, shift_s)
         else:
             # None is retained: that would replace what the broker holds with something older.
-            sendable = (m for m in chunk if _is_sendable(m.topic, prefix))
-            yield from ((m.received, Outgoing(m.topic, m.payload)) for m in sendable)
+            for message in chunk:
+                sendable = _is_sendable(message.topic, settings.prefix)
+                if sendable and not _is_command(message, decoder):
+                    yield message.received, Outgoing(message.topic, message.payload)
+    if commands := decoder.skipped[Reason.COMMAND]:
+        log.warning("Left out commands, which a device might obey: %s.", f"{commands:,}")
 
 
 def _rows(batch: Batch, root: str, shift_s: float) -> Iterator[tuple[float, Outgoing]]:
@@ -108,6 +114,12 @@ def _is_sendable(topic: str, prefix: str) -> bool:
     """Not a topic of the broker's or the service's own, nor one that MQTT forbids."""
     own = topic.startswith(("$", f"{prefix}/"))
     return bool(topic) and not own and not {"+", "#", "\0"} & {*topic}
+
+
+def _is_command(message: Message, decoder: Decoder) -> bool:
+    before = decoder.skipped[Reason.COMMAND]
+    decoder.rows(message)
+    return decoder.skipped[Reason.COMMAND] > before
 
 
 def _wait(client: Client, until: float, queued: int) -> None:

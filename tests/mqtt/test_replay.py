@@ -73,6 +73,23 @@ def test_a_recording_goes_byte_for_byte_but_for_reserved_topics(mosquitto, obser
     wait_until(lambda: observer.payloads("home/door") == [b"\xff\0"])
 
 
+def test_a_recorded_command_is_not_given_again(mosquitto, observe, send, caplog):
+    observer = observe("#")
+    announcement = b'{"name": "Gate", "state_topic": "gate/is", "command_topic": "gate/do"}'
+    recorded = {
+        "homeassistant/switch/gate/config": announcement,
+        "gate/do": b"ON",
+        "zigbee2mqtt/heater/set": b'{"state": "ON"}',
+        "cmnd/plug/POWER": b"ON",
+        "spBv1.0/site/DCMD/node/press": b"\x18\x01",
+        "gate/is": b"ON",
+    }
+    assert send([Message(*message, LAST_YEAR) for message in recorded.items()]) == 2
+    wait_until(lambda: observer.payloads("gate/is"))
+    assert [m.topic for m in observer.messages] == ["homeassistant/switch/gate/config", "gate/is"]
+    assert "a device might obey: 4" in caplog.text
+
+
 def test_a_refusal_to_publish_is_an_error(stopped_mosquitto, tmp_path, send):
     (tmp_path / "acl").write_text("topic read #\n")
     stopped_mosquitto.start(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
