@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from streamlearn.cli import options, terminal
+from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.cli.stopping import stop_request
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import StreamlearnError
@@ -22,6 +23,7 @@ def _login(metavar: str, help: str) -> object:
     return Option(metavar=metavar, help=help, rich_help_panel="Logging in")
 
 
+@with_file_flags
 def run(
     config: options.Config = None,
     broker: options.BrokerUrl = None,
@@ -55,11 +57,7 @@ def run(
     ca_file: Annotated[str | None, _login("FILE", "The certificate of a private CA.")] = None,
     cert_file: Annotated[str | None, _login("FILE", "Our client certificate.")] = None,
     key_file: Annotated[str | None, _login("FILE", "Its private key.")] = None,
-    time_column: options.TimeColumn = None,
-    date_order: options.DateOrder = None,
-    timezone: options.Timezone = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: FileOptions = FileOptions(),
 ) -> None:
     """Run the service: readings in from a broker, and the graph out on a topic."""
     stopping = stop_request()
@@ -86,7 +84,6 @@ def run(
     terminal.log_as_service(settings.log_format)
     from streamlearn.service.serving import serve
 
-    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     try:
         serve(settings, stopping, _read_past(warm_start, reading) if warm_start else None, forget)
     except StreamlearnError as error:
