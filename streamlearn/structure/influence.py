@@ -14,7 +14,7 @@ from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
 
 _PLAUSIBLE_NATS = 4.0  # A delay that fits this much worse than the best is ruled out.
 _BEYOND_DOUBT = 6  # times its price
-_WIDEST_GAP = 3  # steps between the terms of one spread-out delay
+_WIDEST_GAP = 5  # steps between the terms of one spread-out delay
 _WIDEST_RANGE = 12  # steps each way
 
 

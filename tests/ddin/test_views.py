@@ -20,7 +20,7 @@ def test_every_view_is_the_learners(kind):
     _, [signal] = fitted(history_of({"p/s": modes if kind == "states" else level}))
     assert isinstance(signal, StateSignal) == (LATELY in signal.views) == (kind == "states")
     values = signal.path if kind == "states" else signal.values
-    for term in [*(term for term, _ in signal.probes), *(Term(0, 0, v) for v in signal.own_past)]:
+    for term in [*(term for term in signal.probes), *(Term(0, 0, v) for v in signal.own_past)]:
         view = View.of(term, signal)
         particles = Particles(np.zeros(1, int), 1, dict(view.inputs), rng)
         (move, _), seen = view.observing(None), []
