@@ -105,7 +105,8 @@ def batches(scale):
             took_s, used = time.monotonic() - began, _cpu_s(service) - before
         each = {part: f"{1e4 * used[part] / timed:.2f}" for part in ("link", "main", "job")}
         print(
-            f"{name} a message: {100 * timed / took_s:,.0f} readings a second. µs each: {_listed(each)}."
+            f"{name} a message: {100 * timed / took_s:,.0f} readings a second. "
+            f"µs each: {_listed(each)}."
         )
 
 

@@ -17,7 +17,8 @@ Pair = frozenset[str]
 
 _CONFIDENT = 0.9
 _JOBS_IF_CONFIDENT = 2
-_JOBS_IF_BORDERLINE = 10
+_JOBS_IF_BORDERLINE = 14
+"""A process is searched again only every 6 or 7 full jobs, so this is three searches."""
 _JOBS_TO_REMOVE = 3
 _JOBS_TO_MOVE = 3
 _JOBS_TO_NUDGE = 12
