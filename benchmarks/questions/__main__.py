@@ -82,7 +82,8 @@ def cuts_rows(arguments):
     figure = f"{prompt} of {len(found)}"
     yield Row("Cut links alerted within five misses", "all", figure, prompt == len(found))
     yield Row("  later", "", ", ".join(f"after {n}" for n in sorted(misses) if n > 5) or "none")
-    yield Row("  never", "", str(len(found) - len(misses)))
+    never = [cut.in_graph for cut in found if cut.misses is None]
+    yield Row("  never", "", f"{len(never)}, of which the graph had {sum(never)}")
 
 
 def steady_rows(arguments):

@@ -28,6 +28,7 @@ class Cut(NamedTuple):
     target: str
     misses: int | None
     """Up to the alert. None if none came."""
+    in_graph: bool
 
 
 def cuts(plant: Description, seed: int):
@@ -36,6 +37,7 @@ def cuts(plant: Description, seed: int):
     past, _ = run(plant, seed, steps)
     learned = Learned(learn(past), past)
     expected = expectations(Situation(learned, past))
+    edges = {(edge.source, edge.target) for edge in learned.graph.edges}
     for target, process in plant.processes.items():
         for source in dict.fromkeys(i.source for i in process.influences):
             own = [i for i in process.influences if i.source == source]
@@ -56,7 +58,12 @@ def cuts(plant: Description, seed: int):
             alerted = [(time - FIRST_MONDAY) / plant.step for time in times]
             first = min((step for step in alerted if step >= steps), default=None)
             if first or len(due) >= _ENOUGH_MISSES:
-                yield Cut(source, target, first and int(np.count_nonzero(due <= first)))
+                yield Cut(
+                    source,
+                    target,
+                    first and int(np.count_nonzero(due <= first)),
+                    (source, target) in edges,
+                )
 
 
 def _promises(link: Influence) -> bool:

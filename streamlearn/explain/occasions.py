@@ -1,6 +1,7 @@
 """Occasions on which a source did something, and whether its target answered."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.series import Flags, Steps
 
 _STEPS_LATE = 0, 1, 2, 4, 8, 16
+_TRIP_LEVELS = 65
 
 
 class Cue(NamedTuple):
@@ -87,15 +89,30 @@ Reply = Entry | Turn
 
 
 def cues(source: Trace, target: Trace, delay: int) -> Iterator[Cue]:
-    """A drift's are the levels at which it stood when the target moved, or else its quartiles."""
+    """A drift's are the levels that it passed as the target moved, or else its quartiles."""
     if isinstance(source, StateTrace):
         yield from map(Cue, range(len(source.states)))
         return
-    levels = np.quantile(source.values, [0.25, 0.75]).tolist()
-    if isinstance(target, StateTrace) and (moves := target.changes[:, 1]).size:
-        entered, stood = target.values[moves], source.values[np.maximum(moves - delay, 0)]
-        levels = [np.median(stood[entered == state]) for state in np.unique(entered)]
-    yield from (Cue(float(level), way) for level in levels for way in (1, -1))
+    if isinstance(target, SmoothTrace):
+        levels = np.quantile(source.values, [0.25, 0.75]).tolist()
+        yield from (Cue(level, way) for level in levels for way in (1, -1))
+        return
+    moves = target.changes[target.changes[:, 1] > delay + 1, 1]
+    for state, way in product(np.unique(target.values[moves]), (1, -1)):
+        cued = moves[target.values[moves] == state] - delay
+        yield Cue(way * _trip_level(way * source.values, cued), way)
+
+
+def _trip_level(values: Floats, cued: Steps) -> float:
+    """The level that is most often passed upward at those steps, and least often at others."""
+    levels = np.quantile(values[cued], np.linspace(0, 1, _TRIP_LEVELS))
+
+    def passes(before: Floats, after: Floats) -> Steps:
+        below = np.searchsorted(np.sort(before), levels, "right")
+        return below - np.searchsorted(np.sort(np.maximum(before, after)), levels, "right")
+
+    telling = passes(values[cued - 2], values[cued]) ** 2 / (passes(values[:-2], values[2:]) + 1)
+    return float(levels[telling.argmax()])
 
 
 def replies(source: Trace, target: Trace, cued: Steps, delay: int) -> Iterator[Reply]:

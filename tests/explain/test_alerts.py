@@ -47,6 +47,16 @@ def test_a_link_that_is_mended_is_said_to_be():
     assert found[0].time <= TIMES[cues[34] + 3] < TIMES[cues[37]] < found[1].time
 
 
+def test_a_threshold_is_found_though_the_target_often_moves_for_another_reason():
+    frame, cut = plant(), 2_400
+    tripped = frame.pop("siren/on").to_numpy() & (np.arange(STEPS) < cut)
+    tested = (np.arange(STEPS) % 9 == 0) & (np.roll(frame["tank/level"], 4) < 0.5)
+    found = alerts(frame[["tank/level"]].assign(siren=tripped | tested))
+    [alert] = (alert for alert in found if alert.kind == "missed_response")
+    assert (alert.source, alert.process) == ("tank", "siren")
+    assert TIMES[cut] < alert.time <= TIMES[starts(PUMP, cut)[4] + 15]
+
+
 def test_a_drift_that_stops_following():
     frame, cut = plant(), 2_500
     frame["tank/level"] = plant(np.roll(PUMP, 3) * (np.arange(STEPS) < cut))["tank/level"]
