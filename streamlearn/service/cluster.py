@@ -1,27 +1,31 @@
 """The job's `map` on a Dask cluster.
 
-The function may hold the whole network, so it travels once to each worker. The scheduler keeps a
-copy, and so a worker that dies costs only its tasks, which the others run again.
+The function may hold the whole network, so it travels once to each worker (or twice, if Dask tidies
+it away from an idle one). The scheduler keeps a copy, and so a worker that dies costs only its
+tasks, which the others run again.
 """
 
+import asyncio
 import math
 import pickle
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import Any, TypeAlias
 
 import dask.config
-from distributed import Client, Future, KilledWorker, wait
-from distributed.comm.core import CommClosedError
+from distributed import Client, Future, KilledWorker, Security, wait
+from distributed.comm import core as comm
 from threadpoolctl import threadpool_limits
 
 from streamlearn.config.scheduler import Scheduler
 from streamlearn.errors import ClusterError
+
+Task: TypeAlias = "Future[Any]"
 
 _VERSION = version("streamlearn")
 _TASK_S = 0.1  # Dask itself spends 5 to 8 ms on a task.
@@ -32,14 +36,8 @@ _ANY_SIZE = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
 @contextmanager
 def connect(scheduler: Scheduler) -> Iterator["Cluster"]:
-    try:
-        client = Client(scheduler, timeout=_PATIENCE_S, set_as_default=False)
-    except (OSError, TypeError) as error:  # The second is for tls:// with no certificates.
-        reason = re.sub(r"in <.*?>: ", "", str(error.__cause__ or error))
-        raise ClusterError(
-            f"Cannot reach a Dask scheduler at {scheduler} ({reason}). "
-            "Start it, or leave out `scheduler` to learn on this machine."
-        ) from None
+    _check_answers(scheduler)
+    client = Client(scheduler, timeout=_PATIENCE_S, set_as_default=False)
     try:
         with dask.config.set(_ANY_SIZE), client.as_current():
             yield Cluster(client, scheduler)
@@ -47,10 +45,34 @@ def connect(scheduler: Scheduler) -> Iterator["Cluster"]:
         raise ClusterError(
             f"Workers of {scheduler} keep dying on one task. They may be short of memory."
         ) from None
-    except (CancelledError, CommClosedError, ConnectionError):
+    except (CancelledError, comm.CommClosedError, ConnectionError):
         raise ClusterError(f"Lost the Dask scheduler at {scheduler} during the job.") from None
     finally:
         client.close()
+
+
+def _check_answers(scheduler: Scheduler) -> None:
+    """Dask's client would wait for ever on a port that accepts and then says nothing."""
+    if scheduler.startswith("tls:") and not dask.config.get("distributed.comm.tls.ca-file"):
+        raise ClusterError(
+            f"{scheduler} needs certificates. Name them in Dask's own settings, under "
+            "distributed.comm.tls: ca-file, client.cert and client.key."
+        )
+
+    async def greet() -> None:
+        security = Security().get_connection_args("client")
+        async with asyncio.timeout(_PATIENCE_S + 1):
+            await (await comm.connect(scheduler, _PATIENCE_S, **security)).close()
+
+    try:
+        with ThreadPoolExecutor(1) as thread:  # A notebook's own thread already runs a loop.
+            thread.submit(asyncio.run, greet()).result()
+    except Exception as error:  # Another kind of server's answer can fail in any way.
+        reason = re.sub(r"in <.*?>: ", "", str(error.__cause__ or error))
+        raise ClusterError(
+            f"Cannot reach a Dask scheduler at {scheduler} ({reason or 'no answer'}). "
+            "Start it, or leave out `scheduler` to learn on this machine."
+        ) from None
 
 
 class Cluster:
@@ -74,12 +96,12 @@ class Cluster:
             results, _ = self._first([task])
             yield from results
 
-    def _submit(self, parcel: Future[Any], items: list[Any], size: int) -> list[Future[Any]]:
+    def _submit(self, parcel: Task, items: list[Any], size: int) -> list[Task]:
         # As bytes, or Dask would look through the items for tasks, and rebuild their tuples.
         batches = [pickle.dumps(items[at : at + size]) for at in range(0, len(items), size)]
         return list(self._client.map(_run, [parcel] * len(batches), batches, pure=False))
 
-    def _first(self, tasks: list[Future[Any]]) -> Any:
+    def _first(self, tasks: list[Task]) -> Any:
         """The result of the first task to end. With no worker left, Dask would wait for ever."""
         fetch_s = 0
         while True:
@@ -99,10 +121,15 @@ class Cluster:
         return max(sum(self._client.nthreads().values()), 1)
 
     def _check_installs(self) -> None:
+        """Tasks name our functions, so the scheduler must import them too."""
         found = self._client.run(version, "streamlearn", on_error="return")
-        for worker, theirs in found.items():
+        try:
+            found[self._scheduler] = self._client.run_on_scheduler(version, "streamlearn")
+        except PackageNotFoundError as error:
+            found[self._scheduler] = error
+        for address, theirs in found.items():
             if isinstance(theirs, PackageNotFoundError | str) and theirs != _VERSION:
-                raise ClusterError(f"Install streamlearn {_VERSION} on the Dask worker {worker}.")
+                raise ClusterError(f"Install streamlearn {_VERSION} for Dask at {address}.")
 
 
 class _Parcel:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import socket
 import subprocess
 import sys
 import time
@@ -30,6 +31,11 @@ distributed = pytest.importorskip("distributed")
 
 # With a wildcard address, Dask would look for a route to the internet.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "2",  # So that there is something to limit.
+    # Now and then it drops an idle worker's copy of the function, and the tests count copies.
+    "DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__START": "False",
+}
 
 
 class Dask:
@@ -41,7 +47,7 @@ class Dask:
     def _start(self, *arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
         environ = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-        return subprocess.Popen(command, env=environ | {"OPENBLAS_NUM_THREADS": "2"})
+        return subprocess.Popen(command, env=environ | SETTINGS)
 
     def wait_for(self, workers):
         while len(self.workers) < workers:
@@ -136,9 +142,9 @@ def test_the_graph_is_the_local_one_though_a_worker_is_killed(dask, history):
     assert remote == local
 
 
-def test_the_python_api_and_the_command_use_the_scheduler(impatient, plant_csv):
+def test_an_unreachable_scheduler_is_named_by_the_api_and_the_command(impatient, plant_csv):
     url = f"tcp://127.0.0.1:{free_port()}"
-    with pytest.raises(ClusterError, match=url):
+    with pytest.raises(ClusterError, match=f"Cannot reach .* at {url}"):
         streamlearn.study(plant_csv, scheduler=url)
     failure = CliRunner().invoke(app, ["learn", str(plant_csv), "--scheduler", url]).exception
     assert isinstance(failure, ClusterError)
@@ -166,7 +172,7 @@ def test_an_error_in_a_worker_is_raised_as_it_is(dask):
 def test_a_worker_with_another_version_is_named(dask, monkeypatch):
     dask.wait_for(1)
     monkeypatch.setattr("streamlearn.service.cluster._VERSION", "99")
-    with pytest.raises(ClusterError, match="Install streamlearn 99 on"), job_map(dask.url):
+    with pytest.raises(ClusterError, match="Install streamlearn 99 for"), job_map(dask.url):
         pass
 
 
@@ -193,10 +199,16 @@ def test_the_job_ends_when_the_scheduler_dies(impatient):
         dask.stop()
 
 
-@pytest.mark.parametrize("scheme", ["tcp", "tls"])
-def test_an_unreachable_scheduler_is_named(scheme, impatient):
-    url = f"{scheme}://127.0.0.1:{free_port()}"
-    with pytest.raises(ClusterError, match=f"Cannot reach .* at {url}"), job_map(url):
+def test_a_port_that_says_nothing_is_given_up(impatient):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ClusterError, match="no answer"), job_map(url):
+            pass
+
+
+def test_tls_needs_certificates():
+    url = f"tls://127.0.0.1:{free_port()}"
+    with pytest.raises(ClusterError, match="needs certificates"), job_map(url):
         pass
 
 
