@@ -2,14 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 from streamlearn.config.loading import load_settings
 from streamlearn.config.settings import Settings
-
-_FILES = "Reading tables"
 
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Settings. By default ./config.yaml, if it exists.")
@@ -34,22 +32,6 @@ Scheduler = Annotated[
 Duration = Annotated[
     float | None, Option("--seconds", metavar="N", min=0, help="Stop after this long.")
 ]
-
-TimeColumn = Annotated[
-    str | None, Option(metavar="NAME", help="The column of times.", rich_help_panel=_FILES)
-]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    Option(help="Whether 03/04 is in April or March.", rich_help_panel=_FILES),
-]
-Timezone = Annotated[
-    str | None,
-    Option(metavar="ZONE", help="Of times that name none. By default UTC.", rich_help_panel=_FILES),
-]
-Decimal = Annotated[
-    Literal["point", "comma"] | None, Option(help="The decimal mark.", rich_help_panel=_FILES)
-]
-Encoding = Annotated[str, Option(metavar="NAME", help="Of the text.", rich_help_panel=_FILES)]
 
 
 def read_settings(config: Path | None, **flags: object) -> Settings:

@@ -13,6 +13,7 @@ from typer import Argument, BadParameter, Option
 
 from streamlearn.answers import Questions
 from streamlearn.cli import answers, options, terminal
+from streamlearn.cli.file_flags import with_file_flags, with_parameters
 from streamlearn.config.files import FileOptions
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
@@ -24,6 +25,7 @@ Told = tuple[object, RenderableType]
 _TIMES = "Such as 2026-03-09T14:30Z, or 2h for that long before the latest reading."
 
 
+@with_file_flags
 def _ask(
     question: Callable[[Questions], Told],
     paths: Annotated[
@@ -37,13 +39,8 @@ def _ask(
     config: options.Config = None,
     step: options.Step = None,
     max_delay: options.MaxDelay = None,
-    time_column: options.TimeColumn = None,
-    date_order: options.DateOrder = None,
-    timezone: options.Timezone = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: FileOptions = FileOptions(),
 ) -> None:
-    reading = FileOptions(time_column, date_order, timezone, decimal, encoding)
     if paths and http:
         raise ConfigError("Both files and --http are given. Ask one or the other.")
     if not paths and (step or max_delay or reading != FileOptions()):
@@ -82,9 +79,7 @@ def _command(question: Callable[..., Told]) -> Callable[..., None]:
         parts = {parameter.name: given.pop(parameter.name) for parameter in own}
         _ask(lambda asked: question(asked, **parts), **given)
 
-    command.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
-    return command
+    return with_parameters(command, own + shared)
 
 
 @_command
