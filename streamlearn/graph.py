@@ -89,10 +89,7 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
     def to_networkx(self) -> nx.DiGraph[str]:
         import networkx as nx  # Slow to import, and `watch` does without it.
 
-        loaded: nx.DiGraph[str] = nx.node_link_graph(
-            msgspec.json.decode(self.to_json()), edges="edges"
-        )
-        return loaded
+        return nx.DiGraph(nx.node_link_graph(msgspec.json.decode(self.to_json()), edges="edges"))
 
 
 class Changes(msgspec.Struct, frozen=True):
