@@ -23,7 +23,7 @@ from streamlearn.structure.merge import merge
 from streamlearn.structure.retest import retested
 from streamlearn.structure.same_step import SameStep
 from streamlearn.structure.series import Features
-from streamlearn.structure.signals import Signal
+from streamlearn.structure.signals import Signal, StateSignal
 from streamlearn.structure.summaries import summarised
 from streamlearn.structure.work import Work
 
@@ -52,6 +52,7 @@ def discover(
     network, suspects, standing = _without_edges(signals, history, settings, work, recall)
     rhythms, surprises = list(network.parents), network.residuals(work)
     due = [child for child in network.children if child not in standing]
+    unparented = {child: network.families[child].fit(rhythms[child]) for child in due}
     probes = _search(network, due, standing, settings.knowledge, work)
 
     timed = {
@@ -62,9 +63,8 @@ def discover(
     found = dict(standing)
     for child, influences in zip(due, weighed, strict=True):
         family, parents = network.families[child], network.parents[child]
-        family.settle_on(parents)
-        weights = family.fits.settled()
-        found[child] = Findings(rhythms[child], parents, weights, probes[child], influences)
+        fits = unparented[child], family.fit(parents)
+        found[child] = Findings(rhythms[child], parents, fits, probes[child], influences)
     findings = [found[child] for child in network.children]
 
     signals, crowding = network.candidates.signals, network.crowding
@@ -100,7 +100,10 @@ def _without_edges(
         network = Network(candidates, settings.ddin)
         for child, found in standing.items():
             network.parents[child] = found.rhythms
-            network.families[child].fits = found.weights.settled()
+            # A number is quick to fit, and its intercept must follow the history's mean.
+            if isinstance(signals[child], StateSignal):
+                inherited = dict(zip((found.rhythms, found.parents), found.fits, strict=True))
+                network.families[child].fits.inherited = inherited
         due = [child for child in network.children if child not in standing]
         network.climb(work, "Finding rhythms", due)
         if len(suspects) == _MOST_DRIVERS or not (suspect := find_suspect(network, work)):
@@ -127,7 +130,6 @@ def _search(
     rhythms = list(network.parents)
     for child, found in standing.items():
         network.parents[child] = found.parents
-        network.families[child].fits = found.weights.settled()
     open_scopes(network, due, knowledge, work)
     for link in knowledge.required:
         require(network, link.source, link.target, due)

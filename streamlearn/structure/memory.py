@@ -1,7 +1,7 @@
 """What one job hands to the next, so that it need search only some of the children again.
 
 Each child's turn comes once in a sixteenth of the history. It is then searched from nothing, so no
-early mistake lasts. Until then it keeps its terms, and only their weights follow the data.
+early mistake lasts. Until then it keeps its terms.
 """
 
 import math
@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, replace
 
 from streamlearn.history import History
 from streamlearn.hmm.process import ProcessFit, ProcessModel
-from streamlearn.structure.ddin.additive import Fits
 from streamlearn.structure.ddin.calibration import Probe
 from streamlearn.structure.ddin.candidates import Candidates
+from streamlearn.structure.ddin.responses import Fit
 from streamlearn.structure.ddin.score import Parents, Term
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.signals import Background, SmoothSignal, Source
+from streamlearn.structure.signals import SmoothSignal, Source, StateSignal
 
 _TURNS_A_HISTORY = 16
 
@@ -27,7 +27,8 @@ class Findings:
     rhythms: Parents
     """Its terms before any edge was sought."""
     parents: Parents
-    weights: Fits
+    fits: tuple[Fit, Fit]
+    """Of the rhythms, and of the parents."""
     probe: Probe
     influences: list[Influence]
 
@@ -35,11 +36,11 @@ class Findings:
         def moved(term: Term) -> Term:
             return term._replace(source=numbers[term.source])
 
-        weights = {moved(term): own for term, own in self.weights.weights.items()}
+        # Sources stay in order, so the fits' weights do too.
         return Findings(
             frozenset(map(moved, self.rhythms)),
             frozenset(map(moved, self.parents)),
-            Fits(base=self.weights.base, weights=weights),
+            self.fits,
             self.probe,
             [replace(edge, child=child, term=moved(edge.term)) for edge in self.influences],
         )
@@ -91,8 +92,10 @@ def names_of(candidates: Candidates) -> list[Hashable]:
     """They outlast a job, which numbers do not. A driver is found anew by each, so has none."""
 
     def name(source: Source) -> Hashable:
-        if not isinstance(source, Background):
-            return source.process, isinstance(source, SmoothSignal) and source.sensor.name
+        if isinstance(source, SmoothSignal):
+            return source.process, source.sensor.name
+        if isinstance(source, StateSignal):  # Weights mean nothing against another state.
+            return source.process, source.commonest
         if source.is_driver:
             return None
         return (

@@ -44,6 +44,10 @@ class StateSignal:
     def present(self) -> Flags:
         return self.fit.data.only(self.fit.modelled).present
 
+    @property
+    def commonest(self) -> int:
+        return int(self.fit.hmm.shares.argmax())
+
     @cached_property
     def path(self) -> Steps:
         """The likeliest state at each step."""
@@ -78,7 +82,7 @@ class StateSignal:
 
     def _contrasts(self, probabilities: Floats) -> Features:
         """Each state against the commonest."""
-        return centred(np.delete(probabilities, self.fit.hmm.shares.argmax(), axis=0))
+        return centred(np.delete(probabilities, self.commonest, axis=0))
 
 
 @dataclass(frozen=True, eq=False)

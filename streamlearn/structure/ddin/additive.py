@@ -35,10 +35,12 @@ class Fits:
     """Log-likelihoods under the settled weights."""
     base: Floats | None = None
     weights: dict[Term, Floats] = field(default_factory=dict)
+    inherited: dict[Parents, Fit] = field(default_factory=dict)
+    """From an earlier job. They stand as they are."""
 
     def settled(self) -> "Fits":
         """Only the weights, for a child whose data is no longer the same."""
-        return Fits(base=self.base, weights=self.weights)
+        return Fits(base=self.base, weights=self.weights, inherited=self.inherited)
 
 
 @dataclass
@@ -55,7 +57,7 @@ class AdditiveFamily:
 
     def fit(self, parents: Parents, bar: float = -np.inf) -> Fit:
         """A fit that falls far short of the log-likelihood `bar` is left rough."""
-        known = self.fits.by_parents
+        known = self.fits.inherited if parents in self.fits.inherited else self.fits.by_parents
         if parents not in known:
             guess, tolerance = self._guess(parents), self.penalty.tolerance
             known[parents] = self.response.fit(self.features(parents), guess, tolerance, bar)
