@@ -213,6 +213,8 @@ ROWS: dict[str, Callable[[Yardstick], Iterator[Row]]] = {
     "granger": partial(frame_to_graph, "granger", 1, 5),
     "tigramite": partial(frame_to_graph, "pcmci_plus", 40, 1),
     "job": later_job,
+    "20": partial(site, processes=20),
+    "100": partial(site, processes=100),
     "site": site,
     "steps": more_steps,
     "commands": command_line,
