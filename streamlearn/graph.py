@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -14,6 +14,13 @@ SCHEMA = 1
 
 Method = Literal["ddin", "cbl"]
 NodeStatus = Literal["ready", "learning", "constant"]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def dated(time: float) -> datetime:
+    """A Unix time, as messages give it."""
+    return _EPOCH + timedelta(seconds=float(time))
 
 
 class State(msgspec.Struct, frozen=True):

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from benchmarks.questions.plants import learn, run, with_influences
 from streamlearn.answers import Alert
 from streamlearn.config.durations import Seconds
-from streamlearn.explain.asking import dated
 from streamlearn.explain.expectations import expectations
 from streamlearn.explain.histories import opening
 from streamlearn.explain.inquiry import faults
 from streamlearn.explain.ledger import Ledger
 from streamlearn.explain.oddities import silences
 from streamlearn.explain.situation import Learned, Situation
+from streamlearn.graph import dated
 from streamlearn.history import History
 from streamlearn.simulate.description import Description, Influence
 from streamlearn.simulate.plant import FIRST_MONDAY

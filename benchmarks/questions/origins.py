@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.questions.plants import learn, run, with_influences, with_process
 from streamlearn.config.durations import Seconds
-from streamlearn.explain.asking import dated
 from streamlearn.explain.histories import opening
 from streamlearn.explain.inquiry import Inquiry
 from streamlearn.explain.situation import Learned, Situation
+from streamlearn.graph import dated
 from streamlearn.simulate.description import Description, Influence, Process, State
 from streamlearn.simulate.plant import FIRST_MONDAY
 

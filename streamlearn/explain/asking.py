@@ -8,14 +8,9 @@ from datetime import UTC, datetime, timedelta
 from streamlearn.answers import Length, Moment
 from streamlearn.config.durations import Seconds
 from streamlearn.errors import QuestionError
-from streamlearn.graph import Edge
+from streamlearn.graph import Edge, dated
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST_UNIX_TIME = 1e8  # 1973. Any smaller number is likelier a length with its unit left off.
-
-
-def dated(time: float) -> datetime:
-    return _EPOCH + timedelta(seconds=float(time))
 
 
 def written(time: datetime) -> str:

@@ -15,12 +15,12 @@ from scipy.special import bdtrc
 
 from streamlearn.answers import Alert
 from streamlearn.config.durations import spoken
-from streamlearn.explain.asking import dated
 from streamlearn.explain.children import Drift
 from streamlearn.explain.ledger import Fault
 from streamlearn.explain.occasions import Cue, Entry, Reply, Verdicts, cues, replies
 from streamlearn.explain.situation import Link, Situation
 from streamlearn.explain.traces import SmoothTrace, Trace
+from streamlearn.graph import dated
 from streamlearn.structure.series import Flags, Steps
 
 _LEAST_ANSWERS, _LEAST_FITFUL_ANSWERS = 10, 50

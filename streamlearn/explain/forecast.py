@@ -9,10 +9,10 @@ import numpy as np
 from streamlearn.answers import Band, Forecast
 from streamlearn.config.durations import spoken
 from streamlearn.errors import QuestionError
-from streamlearn.explain.asking import dated, known_process
+from streamlearn.explain.asking import known_process
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import SmoothTrace
-from streamlearn.graph import State
+from streamlearn.graph import State, dated
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.distribution import Sample
 

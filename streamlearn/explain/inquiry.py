@@ -7,13 +7,14 @@ import numpy as np
 from streamlearn.answers import RECENT_STEPS, Forecast, Length, Moment, Recent, Why
 from streamlearn.errors import QuestionError
 from streamlearn.explain import pictures
-from streamlearn.explain.asking import dated, known_process, length_s, moment, written
+from streamlearn.explain.asking import known_process, length_s, moment, written
 from streamlearn.explain.expectations import Expectation
 from streamlearn.explain.forecast import forecast
 from streamlearn.explain.ledger import Fault
 from streamlearn.explain.oddities import unfamiliar
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.why import why
+from streamlearn.graph import dated
 
 
 class Inquiry:

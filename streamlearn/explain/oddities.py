@@ -8,10 +8,10 @@ from scipy.ndimage import median_filter
 
 from streamlearn.answers import Alert
 from streamlearn.config.durations import spoken
-from streamlearn.explain.asking import dated
 from streamlearn.explain.ledger import Fault
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import SmoothTrace, StateTrace
+from streamlearn.graph import dated
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.emissions import MEAN, VARIANCE
 from streamlearn.hmm.process import ProcessFit

@@ -8,11 +8,10 @@ import numpy as np
 from streamlearn.answers import Arrival, Curve, EdgeResponse, Progress, Recent, Spell
 from streamlearn.config.durations import spoken
 from streamlearn.errors import QuestionError
-from streamlearn.explain.asking import dated
 from streamlearn.explain.occasions import Cue, cues
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import StateTrace, Trace
-from streamlearn.graph import Edge
+from streamlearn.graph import Edge, dated
 from streamlearn.history import Column, History
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.learner import LEAST_STEPS

@@ -9,7 +9,7 @@ from streamlearn.answers import Difference, EdgeResponse, Moment, Progress, Time
 from streamlearn.config.names import Names, with_names
 from streamlearn.errors import QuestionError
 from streamlearn.explain import pictures
-from streamlearn.explain.asking import dated, edge_between, moment, written
+from streamlearn.explain.asking import edge_between, moment, written
 from streamlearn.explain.expectations import expectations
 from streamlearn.explain.histories import opening
 from streamlearn.explain.inquiry import Inquiry, faults
@@ -17,7 +17,7 @@ from streamlearn.explain.ledger import MOST_ALERTS, difference, over
 from streamlearn.explain.oddities import silences
 from streamlearn.explain.situation import Learned, Situation
 from streamlearn.explain.traces import StateTrace
-from streamlearn.graph import Edge, Graph, LiveState
+from streamlearn.graph import Edge, Graph, LiveState, dated
 from streamlearn.history import History
 from streamlearn.structure.learner import LEAST_STEPS, Model
 

@@ -15,7 +15,7 @@ from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.ddin.distribution.particles import Values
 from streamlearn.structure.ddin.distribution.views import name_of
-from streamlearn.structure.series import Flags, Steps
+from streamlearn.structure.series import Flags, Steps, latest
 from streamlearn.structure.signals import StateSignal, signals_of
 
 _LEAST_MOVE, _NOISES_IN_A_MOVE = 0.4, 4.0  # in the signal's standard deviations; in its noise's
@@ -67,8 +67,8 @@ def _pace(present: Flags) -> int:
 def _seen(present: Flags) -> Flags:
     """The steps with a reading of late."""
     steps = np.arange(len(present))
-    latest = np.maximum.accumulate(np.where(present, steps, -3 * len(steps)))
-    return np.asarray(steps - latest < 3 * _pace(present))
+    last = np.maximum.accumulate(np.where(present, steps, -3 * len(steps)))
+    return np.asarray(steps - last < 3 * _pace(present))
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,10 +168,8 @@ def traces_of(
     for signal in signals_of(process, fit, starts):
         name, present = name_of(signal), signal.present
         if isinstance(signal, StateSignal):
-            seen = _seen(present)
-            latest = np.maximum.accumulate(np.where(seen, np.arange(len(seen)), seen.argmax()))
             sureness = float(fit.posterior.smoothed[:, -1 - present[::-1].argmax()].max())
-            path = signal.path[latest]
+            path = signal.path[latest(_seen(present))]
             traces.append(StateTrace(process, name, path, present, starts, states, sureness))
         else:
             common = process, name, np.nan_to_num(signal.filled), present, starts

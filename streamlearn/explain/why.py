@@ -11,11 +11,12 @@ import numpy as np
 
 from streamlearn.answers import Cause, Event, Why
 from streamlearn.config.durations import spoken
-from streamlearn.explain.asking import dated, written
+from streamlearn.explain.asking import written
 from streamlearn.explain.blame import blame
 from streamlearn.explain.children import child_of
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import Change, SmoothTrace, Trace
+from streamlearn.graph import dated
 
 _MOST_CHANGES_EXAMINED = 60
 _NEGLIGIBLE = 0.001

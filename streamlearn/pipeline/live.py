@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from streamlearn.config.names import Names, named
-from streamlearn.graph import LiveState, State
+from streamlearn.graph import LiveState, State, dated
 from streamlearn.snapshots import Snapshot
 from streamlearn.window import Windows
 from streamlearn.window.closing import Closed, Closing, Reach
@@ -16,8 +15,6 @@ from streamlearn.window.grid import Grid
 
 if TYPE_CHECKING:
     from streamlearn.hmm import OnlineHMM
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class LiveModels:
@@ -94,7 +91,7 @@ class LiveModels:
             state = self._named(closed.process)[labels.index(state.label)]
         if told and told.state == state.label:
             return None
-        time = _EPOCH + timedelta(seconds=closed.time)
+        time = dated(closed.time)
         self.told[closed.process] = LiveState(
             closed.process, state.label, probability, state.meaning, time
         )

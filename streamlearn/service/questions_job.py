@@ -16,14 +16,14 @@ from streamlearn.answers import Length, Moment
 from streamlearn.config.names import Names
 from streamlearn.errors import InputError, NotReadyError, StreamlearnError
 from streamlearn.explain import pictures
-from streamlearn.explain.asking import dated, known_process
+from streamlearn.explain.asking import known_process
 from streamlearn.explain.expectations import Expectation, expectations
 from streamlearn.explain.histories import continued
 from streamlearn.explain.inquiry import Inquiry, faults
 from streamlearn.explain.ledger import Fault, Review
 from streamlearn.explain.oddities import silences
 from streamlearn.explain.situation import Learned, Situation
-from streamlearn.graph import Edge, State
+from streamlearn.graph import Edge, State, dated
 from streamlearn.history import History
 from streamlearn.structure.learner import LEAST_STEPS, Model
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamlearn.graph import Driver
 from streamlearn.structure.ddin.additive import AdditiveFamily, Fits, Scope
-from streamlearn.structure.ddin.network import Network, climb
+from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.proposals import Proposer
 from streamlearn.structure.ddin.scopes import promises
 from streamlearn.structure.ddin.score import Parents
@@ -113,4 +113,4 @@ def _leads(process: str, factor: Factor) -> bool:
 
 def _residuals_given(family: AdditiveFamily, parents: Parents, scope: Scope) -> Features:
     trial = replace(family, scope=scope, fits=Fits())
-    return trial.residuals(climb(Proposer(trial), trial, parents, _HUB_MOVES))
+    return trial.residuals(Proposer(trial).climb(parents, _HUB_MOVES))

@@ -1,14 +1,13 @@
 """The periodic job: a history in, a model and its graph out."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from streamlearn.config.settings import Settings
-from streamlearn.graph import About, Driver, Edge, Graph, Node
+from streamlearn.graph import About, Driver, Edge, Graph, Node, dated
 from streamlearn.history import History, Window
 from streamlearn.hmm.process import ProcessFit, ProcessModel, describe, fit_process
 from streamlearn.structure.blackouts import without_blackouts
@@ -70,7 +69,7 @@ def _learn(history: History, settings: Settings, work: Work, earlier: Memory) ->
         network, influences, drivers = found.network, found.influences, found.drivers
         memory = replace(memory, names=names_of(found.network.candidates), findings=found.findings)
     about = About(
-        data_until=datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=history.times[-1]),
+        data_until=dated(history.times[-1]),
         step_s=history.step_s,
         readings=history.readings,
         drivers=drivers,

@@ -65,21 +65,23 @@ class SameStep:
 
     def spill(self, edge: Influence) -> float:
         """How plainly a delayed edge carries on the link on its pair, in standard errors."""
-        link: Influence = self.graph.edges[edge.source, edge.target]["link"]
-        ends = [self._variables[signal] for signal in (link.term.source, link.child)]
-        return self._closeness.spill(*(ends if link.source == edge.source else ends[::-1]))
+        return self._closeness.spill(
+            self._end(edge.source, edge.target), self._end(edge.target, edge.source)
+        )
 
     def survival(self, edge: Influence, path: list[str]) -> float:
         """The share of what an edge's source foretells that is left, given those on the path."""
         if not {edge.term.source, edge.child} <= self._variables.keys():
             return 1.0
-        middles = set()
-        for first, second in pairwise(path[1:]):
-            link = self.graph.edges[first, second]["link"]
-            middles.add(self._variables[link.term.source if link.source == first else link.child])
+        middles = {self._end(*hop) for hop in pairwise(path[1:])}
         ends = self._variables[edge.term.source], self._variables[edge.child]
         given, alone = (self._closeness.shared(*ends, known).forward for known in (middles, ()))
         return given / max(alone, 1e-9)
+
+    def _end(self, process: str, other: str) -> int:
+        """The variable by which a process is linked to another."""
+        link: Influence = self.graph.edges[process, other]["link"]
+        return self._variables[link.term.source if link.source == process else link.child]
 
 
 @dataclass(frozen=True)

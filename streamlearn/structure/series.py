@@ -10,8 +10,7 @@ Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Steps = NDArray[np.intp]
 
-MEMORIES = 2, 8, 64  # steps
-MEMORY_VIEWS = {f"memory of {span}": span for span in MEMORIES}
+MEMORY_VIEWS = {f"memory of {span}": span for span in (2, 8, 64)}  # steps
 
 
 def centred(rows: NDArray[np.floating] | Flags) -> Features:
@@ -58,6 +57,11 @@ def changes(level: Features, starts: Flags) -> Features:
     moves = np.zeros_like(level)
     np.subtract(level[:, 1:], level[:, :-1], out=moves[:, 1:], where=~starts[1:])
     return moves
+
+
+def latest(present: Flags) -> Steps:
+    """For each step, the last one so far that is `present`; before any, the first that is."""
+    return np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))
 
 
 def memories(level: Features) -> dict[str, Features]:

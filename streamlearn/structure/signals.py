@@ -22,6 +22,7 @@ from streamlearn.structure.series import (
     Steps,
     centred,
     changes,
+    latest,
     memories,
     mixed,
     running_mean,
@@ -104,8 +105,7 @@ class SmoothSignal:
         """Each step's latest reading. Interpolating would let the future leak into the past."""
         if self.present.all():
             return self.values
-        latest = np.maximum.accumulate(np.where(self.present, np.arange(len(self.values)), 0))
-        return self.values[np.maximum(latest, self.present.argmax())]
+        return self.values[latest(self.present)]
 
     @cached_property
     def views(self) -> dict[str, Features]:

@@ -3,9 +3,8 @@ import numpy as np
 
 from streamlearn.answers import Alert
 from streamlearn.explain import ledger as module
-from streamlearn.explain.asking import dated
 from streamlearn.explain.ledger import Fault, Ledger
-from streamlearn.graph import About, Edge, Graph
+from streamlearn.graph import About, Edge, Graph, dated
 
 ALL = "silent", "unfamiliar", "missed_response"
 

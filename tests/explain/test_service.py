@@ -9,7 +9,7 @@ import pytest
 
 from streamlearn import RemoteService
 from streamlearn.errors import NotReadyError, QuestionError
-from streamlearn.explain.asking import dated
+from streamlearn.graph import dated
 from tests.brokers import free_port
 from tests.service.rig import COMMAND, START, Device, Service
 

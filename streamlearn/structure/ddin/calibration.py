@@ -10,7 +10,7 @@ from scipy.special import chdtri
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.candidates import FEW_SIGNALS
-from streamlearn.structure.ddin.network import Network, climb
+from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.proposals import Proposer
 from streamlearn.structure.ddin.score import Parents, Term
@@ -60,7 +60,7 @@ def calibrate(network: Network, probes: Sequence[Probe]) -> None:
 
 def _probe(family: AdditiveFamily, parents: Parents) -> tuple[Parents, Probe]:
     proposer = Proposer(family)
-    parents = climb(proposer, family, parents, PROBING_MOVES)
+    parents = proposer.climb(parents, PROBING_MOVES)
     explained = family.gain(parents, frozenset(family.edges(parents)))
     idle = sorted(_idle_terms(proposer, family, parents))
     middling = [found for found in idle[len(idle) // 2 - 1 :][:3] if found[0] > _CROWDED[0]]

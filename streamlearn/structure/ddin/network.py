@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from msgspec import structs
-
 from streamlearn.config.learning import Ddin
 from streamlearn.structure.ddin.additive import AdditiveFamily, Fits
 from streamlearn.structure.ddin.candidates import Candidates
@@ -14,8 +12,7 @@ from streamlearn.structure.ddin.penalty import Penalty
 from streamlearn.structure.ddin.proposals import Proposer
 from streamlearn.structure.ddin.readings import Readings
 from streamlearn.structure.ddin.responses import Response
-from streamlearn.structure.ddin.score import CachedFamily, Parents
-from streamlearn.structure.ddin.search import search
+from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal, StateSignal
@@ -32,7 +29,7 @@ class Network:
         self.parents: list[Parents] = [frozenset() for _ in candidates.signals]
         self.families = []
         for child, signal in enumerate(candidates.signals):
-            response = _response(signal)
+            response = response_of(signal)
             penalty = Penalty.of(settings, response.samples, response.freedom, len(self.parents))
             self.families.append(AdditiveFamily(child, response, candidates, penalty, settings))
 
@@ -80,18 +77,7 @@ class Network:
         return self.visit(work, "Residuals", AdditiveFamily.residuals, self.children)
 
 
-def climb(
-    proposer: Proposer, family: AdditiveFamily, start: Parents, moves: int | None = None
-) -> Parents:
-    settings = family.settings
-    if moves:
-        moves = min(moves, moves if settings.max_iterations is None else settings.max_iterations)
-        settings = structs.replace(settings, max_iterations=moves, restarts=0)
-    child = family.child
-    return search({child: CachedFamily(proposer)}, {child: start}, settings)[child]
-
-
-def _response(signal: Signal) -> Response:
+def response_of(signal: Signal) -> Response:
     return Transitions(signal) if isinstance(signal, StateSignal) else Readings(signal)
 
 
@@ -102,7 +88,7 @@ def _visit(
 
 
 def _climb(family: AdditiveFamily, parents: Parents) -> Parents:
-    return climb(Proposer(family, thorough=True), family, parents)
+    return Proposer(family, thorough=True).climb(parents)
 
 
 def _refreshed(family: AdditiveFamily, parents: Parents) -> Response:

@@ -10,6 +10,7 @@ from heapq import nlargest
 from itertools import groupby
 
 import numpy as np
+from msgspec import structs
 
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.alterations import (
@@ -20,8 +21,9 @@ from streamlearn.structure.ddin.alterations import (
     shifted,
 )
 from streamlearn.structure.ddin.penalty import VIEW_NATS
-from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, CachedFamily, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
+from streamlearn.structure.ddin.search import search
 
 Promise = dict[Term, float]
 """What each term is expected to gain, as a share of its price."""
@@ -40,6 +42,15 @@ class Proposer:
         self.allows = family.allows
         self._bar = -np.inf
         self._leftovers: dict[Parents, Leftover] = {}
+
+    def climb(self, start: Parents, moves: int | None = None) -> Parents:
+        """The parents that the search reaches from `start`, in at most `moves` moves."""
+        child, settings = self._family.child, self._family.settings
+        if moves:
+            if settings.max_iterations is not None:
+                moves = min(moves, settings.max_iterations)
+            settings = structs.replace(settings, max_iterations=moves, restarts=0)
+        return search({child: CachedFamily(self)}, {child: start}, settings)[child]
 
     def score(self, parents: Parents) -> float:
         return self._family.score(parents, self._bar)

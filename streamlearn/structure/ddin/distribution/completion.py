@@ -16,14 +16,13 @@ from streamlearn.config.learning import Ddin
 from streamlearn.graph import Edge
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.candidates import Candidates
-from streamlearn.structure.ddin.readings import Readings
+from streamlearn.structure.ddin.network import response_of
 from streamlearn.structure.ddin.responses import Fit
 from streamlearn.structure.ddin.score import CHANGE, LEVEL, CachedFamily, Parents, Term
 from streamlearn.structure.ddin.search import search
 from streamlearn.structure.ddin.tables.data import wanders
-from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.series import Features, whitened
-from streamlearn.structure.signals import Background, StateSignal
+from streamlearn.structure.signals import Background
 
 _TOLERANCE_NATS, _CHOICE_NATS = 0.05, 5.0
 _MOST_SAME_STEP, _PROPOSED, _PROMISING = 4, 2, 0.15
@@ -69,9 +68,7 @@ class _Completion:
     ) -> None:
         signals, signal = candidates.signals, candidates.signals[child]
         self._candidates = candidates
-        self._response = (
-            Transitions(signal) if isinstance(signal, StateSignal) else Readings(signal)
-        )
+        self._response = response_of(signal)
         linked = [
             s for s, source in enumerate(signals) if (source.process, signal.process) in links
         ]

@@ -14,7 +14,7 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.ddin.distribution.variables import Emitted, Evidence, Inputs, Move, Paths
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
-from streamlearn.structure.series import MEMORIES
+from streamlearn.structure.series import MEMORY_VIEWS
 from streamlearn.structure.signals import LATELY_STEPS, Signal, StateSignal
 
 Shape = Callable[[Values], Floats]
@@ -27,7 +27,7 @@ _FILTERS = {
     CHANGE: (1, -1, 0),
     JOLT: (1, -1, 0),
     LATELY: (1 / LATELY_STEPS, 0, 1 - 1 / LATELY_STEPS),
-    **{f"memory of {span}": (0, 1 / span, 1 - 1 / span) for span in MEMORIES},
+    **{name: (0, 1 / span, 1 - 1 / span) for name, span in MEMORY_VIEWS.items()},
 }
 
 
