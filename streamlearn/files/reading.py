@@ -17,7 +17,7 @@ from streamlearn.files.opening import TextFile, errors_naming
 from streamlearn.files.recordings import is_recording, read_recording
 from streamlearn.files.samples import samples
 from streamlearn.files.scan import Scan, scan_table
-from streamlearn.files.spool import open_spool
+from streamlearn.files.spool import Spool
 from streamlearn.files.tables import Table, frame_table, parquet_table, text_table
 from streamlearn.files.zones import find_zone
 from streamlearn.readings import Message
@@ -42,7 +42,7 @@ def read(
     zone = _zone(options)
     bar = _Progress(_checked(paths, options), progress)
     scans, recordings, tables = [], [], []
-    with open_spool() as spool:
+    with Spool() as spool:
         for path in bar.sizes:
             with errors_naming(path):
                 source = _open(path, options, bar)
@@ -62,7 +62,7 @@ def frame_batches(frame: pd.DataFrame, options: FileOptions = FileOptions()) -> 
     """As `read`, for a frame whose time is in a column or in the index."""
     origin, table = "The frame", frame_table(frame, _MARKS[options.decimal])
     zone = _zone(options)
-    with open_spool() as spool:
+    with Spool() as spool:
         with errors_naming(origin):
             scans = [scan_table(table, origin, options, zone, spool)]
         _refuse_mixed_clocks(scans, [])

@@ -8,23 +8,25 @@ import logging
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from itertools import chain
-from typing import IO
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from streamlearn.batch import NUMBER, Batch
+from streamlearn.batch import NUMBER
 from streamlearn.config.files import FileOptions
 from streamlearn.errors import InputError
 from streamlearn.files.cells import Cell, read_cell
 from streamlearn.files.shapes import Label, Shape, find_shape
-from streamlearn.files.spool import Run
+from streamlearn.files.sheet import Sheet
+from streamlearn.files.spool import Run, Spool
 from streamlearn.files.tables import Table
 from streamlearn.files.times import Clock, find_clock
 from streamlearn.files.zones import WallClock
 
 _FEW_ROWS = 5
+_SPARSE = 1 / 3
+"""With fewer of its cells filled, a chunk is smaller as one reading a row."""
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +46,7 @@ class Scan:
 
 
 def scan_table(
-    table: Table, origin: str, options: FileOptions, zone: tzinfo | None, spool: IO[bytes]
+    table: Table, origin: str, options: FileOptions, zone: tzinfo | None, spool: Spool
 ) -> Scan:
     chunks = table.chunks(())
     first = next(chunks, None)
@@ -60,12 +62,13 @@ def scan_table(
         times, later_s = wall.convert(clock.read(chunk))
         untimed.count(chunk, times)
         if (repeated := later_s > 0).any():
-            wall.hold_repeated(index.readings(chunk[repeated], times[repeated]), later_s.max())
-        if len(readings := index.readings(chunk, np.where(repeated, np.nan, times))):
-            runs.append(Run.write(spool, readings))
+            twice = index.sheet(chunk[repeated], times[repeated])
+            wall.hold_repeated(twice.readings(), later_s.max())
+        if sheet := index.sheet(chunk, np.where(repeated, np.nan, times)):
+            runs.append(Run.write(spool, sheet))
     untimed.report(origin)
     if held := wall.finish(origin):
-        runs.append(Run.write(spool, held))
+        runs.append(Run.write(spool, Sheet.of(held)))
     return Scan(origin, runs, list(index.labels), index.cells(table), wall.naive, wall.zoned)
 
 
@@ -77,25 +80,24 @@ class _Index:
     labels: dict[Label, int] = field(default_factory=dict)
     texts: dict[tuple[int, str], int] = field(default_factory=dict)
 
-    def readings(self, chunk: pd.DataFrame, times: NDArray[np.float64]) -> Batch:
-        """Row by row, leaving out empty cells and rows with no time or no key."""
+    def sheet(self, chunk: pd.DataFrame, times: NDArray[np.float64]) -> Sheet:
+        """Without the rows that have no time."""
         if not (timed := np.isfinite(times)).all():
             chunk, times = chunk[timed], times[timed]
         group, labels = self.shape.labels(chunk)
-        bad = self.shape.bad_rows(chunk)
-        filled = chunk[self.shape.values].notna().to_numpy() | bad[:, None]
-        sensor = self._sensors(labels, pd.DataFrame(filled).groupby(group).any().to_numpy())[group]
-        number, word = np.empty(sensor.shape, order="F"), np.full(sensor.shape, NUMBER, np.int32)
-        for place, name in enumerate(self.shape.values):
-            if (column := chunk[name]).dtype.kind in "iuf":
-                number[:, place] = column.to_numpy(float, na_value=np.nan)
-            else:
-                number[:, place], word[:, place] = np.nan, self._texts(column, sensor[:, place])
-        kept = np.isfinite(number) | (word != NUMBER)
-        number[bad], word[bad], kept[bad] = np.nan, NUMBER, True
-        kept &= sensor >= 0
-        time = np.broadcast_to(times[:, None], kept.shape)
-        return Batch([], [], sensor[kept], time[kept], number[kept], word[kept])
+        cells, bad = chunk[self.shape.values], self.shape.bad_rows(chunk)
+        filled = cells.notna().to_numpy() | bad[:, None]
+        sensors = self._sensors(labels, _any_by_group(filled, group, len(labels)))
+        numeric = np.array([dtype.kind in "iuf" for dtype in cells.dtypes])
+        worded = np.flatnonzero(~numeric)
+        word = np.empty((len(cells), len(worded)), np.int32)
+        for at, place in enumerate(worded.tolist()):
+            word[:, at] = self._texts(cells.iloc[:, place], sensors[group, place])
+        numbers = cells.loc[:, numeric].reindex(columns=cells.columns) if worded.size else cells
+        number = numbers.to_numpy(float, na_value=np.nan)
+        sheet = Sheet(sensors, worded, times, group, bad, number, word)
+        sparse = np.count_nonzero(filled) < _SPARSE * filled.size or not (sensors >= 0).any()
+        return Sheet.of(sheet.readings()) if sparse else sheet
 
     def cells(self, table: Table) -> list[tuple[int, Cell]]:
         mark = table.mark_given({text for _, text in self.texts})
@@ -120,6 +122,14 @@ class _Index:
         word = np.full(len(column), NUMBER, np.int32)
         word[present] = numbered[pair]
         return word
+
+
+def _any_by_group(
+    flags: NDArray[np.bool_], group: NDArray[np.intp], groups: int
+) -> NDArray[np.bool_]:
+    if groups == 1:
+        return np.atleast_2d(flags.any(axis=0))
+    return pd.DataFrame(flags).groupby(group).any().to_numpy()
 
 
 @dataclass

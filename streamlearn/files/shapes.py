@@ -82,7 +82,7 @@ def find_shape(first: pd.DataFrame, times: NDArray[np.float64], spare: Collectio
     names = [
         name
         for name in first.columns
-        if not (name in spare or name.startswith(UNNAMED) or _is_aside(first[name], name))
+        if not (name in spare or name.startswith(UNNAMED) or _is_aside(first, name))
     ]
     timed = np.isfinite(times)
     rows = first if timed.all() else first[timed]
@@ -104,12 +104,14 @@ def find_shape(first: pd.DataFrame, times: NDArray[np.float64], spare: Collectio
     return Shape(keys, sorted(values, key=split_name), main, quality)
 
 
-def _is_aside(column: pd.Series, name: str) -> bool:
+def _is_aside(first: pd.DataFrame, name: str) -> bool:
     """The values decide as well as the name, since "NO" can be nitric oxide."""
     if plain(name) in _ROW_NUMBERS:
-        cells = column.dropna()
+        cells = first[name].dropna()
         return cells.is_unique and (is_text(cells) or is_whole(cells))
-    return bool(_NOTES.fullmatch(plain(name))) and (is_text(column) or bool(column.isna().all()))
+    if _NOTES.fullmatch(plain(name)):
+        return is_text(first[name]) or bool(first[name].isna().all())
+    return False
 
 
 def _first_named(names: list[str], wanted: tuple[str, ...]) -> str | None:

@@ -1,23 +1,56 @@
 """Sorts more readings than fit in memory: sorted runs go to a temporary file, and are merged."""
 
+import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from tempfile import SpooledTemporaryFile
+from functools import cached_property
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamlearn.batch import Batch
+from streamlearn.files.sheet import BY_ROW, Sheet
 
 MEMORY_BYTES = 100_000_000
 PIECE_READINGS = 65_536
 STRIDE = 256
-_FIELDS = {"sensor": np.int32, "time": np.float64, "number": np.float64, "word": np.int32}
 
 
-def open_spool() -> IO[bytes]:
-    return SpooledTemporaryFile(MEMORY_BYTES)
+@dataclass(frozen=True)
+class _Filed:
+    """An array in a file."""
+
+    file: IO[bytes]
+    offset: int
+    dtype: np.dtype[Any]
+    row_shape: tuple[int, ...]
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        array = np.empty((rows.stop - rows.start, *self.row_shape), self.dtype)
+        self.file.seek(self.offset + rows.start * math.prod(self.row_shape) * array.itemsize)
+        self.file.readinto(array.reshape(-1).data)  # type: ignore[attr-defined]
+        return array
+
+
+class Spool(ExitStack):
+    """Keeps arrays as they are up to `MEMORY_BYTES`, and later ones in a file."""
+
+    _held_bytes = 0
+
+    def keep(self, array: NDArray[Any]) -> NDArray[Any] | _Filed:
+        self._held_bytes += array.nbytes
+        if self._held_bytes <= MEMORY_BYTES:
+            return array
+        filed = _Filed(self._file, self._file.seek(0, 2), array.dtype, array.shape[1:])
+        self._file.write(array.ravel().data)
+        return filed
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return self.enter_context(TemporaryFile())
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -25,46 +58,41 @@ def joined(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     fields: dict[str, Any] = {
-        name: np.concatenate([getattr(b, name) for b in batches]) for name in _FIELDS
+        name: np.concatenate([getattr(batch, name) for batch in batches])
+        for name in ("sensor", "time", "number", "word")
     }
     return replace(batches[0], **fields)
 
 
 @dataclass(frozen=True)
 class Run:
-    """Readings in time order, in a spool. Only every `STRIDE`th time stays in memory."""
+    """A sheet in time order, in a spool. Only the time of every `STRIDE`th cell stays at hand."""
 
-    spool: IO[bytes]
-    offsets: dict[str, int]
-    size: int
+    sensors: NDArray[np.int32]
+    worded: NDArray[np.intp]
+    rows: dict[str, NDArray[Any] | _Filed]
+    height: int
     marks: NDArray[np.float64]
     last: float
 
     @classmethod
-    def write(cls, spool: IO[bytes], readings: Batch) -> "Run":
-        if (readings.time[1:] < readings.time[:-1]).any():
-            readings = readings[np.argsort(readings.time, kind="stable")]
-        offsets = {}
-        for name, dtype in _FIELDS.items():
-            offsets[name] = spool.seek(0, 2)
-            spool.write(np.ascontiguousarray(getattr(readings, name), dtype).data)
-        marks = readings.time[::STRIDE].copy()
-        return cls(spool, offsets, len(readings), marks, readings.time[-1])
+    def write(cls, spool: Spool, sheet: Sheet) -> "Run":
+        if (sheet.time[1:] < sheet.time[:-1]).any():
+            sheet = sheet[np.argsort(sheet.time, kind="stable")]
+        rows = {name: spool.keep(getattr(sheet, name)) for name in BY_ROW}
+        marks = sheet.time[np.arange(0, sheet.number.size, STRIDE) // sheet.number.shape[1]]
+        return cls(sheet.sensors, sheet.worded, rows, len(sheet), marks, sheet.time[-1])
 
     def overlaps(self, start: float, end: float) -> bool:
         return bool(self.marks[0] < end and start <= self.last)
 
     def between(self, start: float, end: float) -> Batch:
         """From `start` up to but not including `end`."""
-        low, high = np.searchsorted(self.marks, [start, end]) * STRIDE
-        low, high = max(0, low - STRIDE), min(high, self.size)
-        readings = Batch([], [], **{name: self._read(name, low, high) for name in _FIELDS})
-        return readings[slice(*np.searchsorted(readings.time, [start, end]))]
-
-    def _read(self, field: str, low: int, high: int) -> NDArray[Any]:
-        dtype = np.dtype(_FIELDS[field])
-        self.spool.seek(self.offsets[field] + low * dtype.itemsize)
-        return np.frombuffer(self.spool.read((high - low) * dtype.itemsize), dtype)
+        marks = np.searchsorted(self.marks, [start, end]) - [1, 0]
+        near = slice(*np.clip(marks * STRIDE // self.sensors.shape[1], 0, self.height))
+        arrays = {name: array[near] for name, array in self.rows.items()}
+        sheet = Sheet(self.sensors, self.worded, **arrays)
+        return sheet[slice(*np.searchsorted(sheet.time, [start, end]))].readings()
 
 
 def cuts(runs: Sequence[Run]) -> list[float]:

@@ -72,7 +72,9 @@ class Clock:
 
 
 def find_clock(table: Table, first: pd.DataFrame, options: FileOptions) -> Clock:
-    kinds = {name: kind for name in first.columns if (kind := _kind(first[name], name))}
+    numeric = set(first.columns[[dtype.kind in "iufb" for dtype in first.dtypes]])
+    names = [n for n in first.columns if n not in numeric or time_name(n)]
+    kinds = {name: kind for name in names if (kind := _kind(first[name], name))}
     dates = [name for name in kinds if kinds[name] == "date"]
     kinds |= {
         name: "clock" for name in dates if len(dates) > 1 and _is_dotted_clock(first[name], name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,7 @@ class Catalogue(Resumable):
 
     def numbers(self, names: Iterable[Name]) -> NDArray[np.int32]:
         """Of sensors as their readings name them."""
-        return np.array([self._numbers.get(name, UNKNOWN) for name in names], np.int32)
+        return np.fromiter(map(self._numbers.get, names, repeat(UNKNOWN)), np.int32)
 
     def sensors_of(self, devices: Iterable[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {device: [] for device in devices}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlearn.compiled import kernel
 from streamlearn.snapshots import Resumable
 from streamlearn.window.entries import (
     ARRIVAL,
@@ -48,7 +49,7 @@ class Clocks(Resumable):
 
     def time(self, entries: Entries, device_of: NDArray[np.int32]) -> Timing:
         if entries.timed_by.max() == TABLE:
-            now = np.fmax.accumulate(np.fmax(entries.time, self._stream["now"][0]))
+            now = _latest_so_far(entries.time, self._stream["now"][0])
             self._stream["now"] = now[-1]
             return Timing(entries.time, now)
         self._make_room(device_of)
@@ -104,6 +105,15 @@ class Clocks(Resumable):
         stream["earliest"] = stream["latest"] = stream["now"] = time
         stream["voted_at"] = arrival
         stream["reports"] = stream["next_vote"] = 0
+
+
+@kernel
+def _latest_so_far(times: Floats, latest: float) -> Floats:
+    """`latest` is NaN at first. Several times as fast as `np.fmax.accumulate`."""
+    so_far = np.empty(len(times))
+    for i in range(len(times)):
+        so_far[i] = latest = latest if latest > times[i] else times[i]
+    return so_far
 
 
 def _first_reports(entries: Entries, device_of: NDArray[np.int32]) -> tuple[Ints, Ints, Flags]:

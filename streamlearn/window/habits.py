@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamlearn.compiled import kernel
 from streamlearn.window.catalogue import Catalogue, Sensor
 from streamlearn.window.entries import NUMBER, UNAVAILABLE, WORD, Floats, Ints, Records
 from streamlearn.window.grid import TICK_BITS, TICKS
@@ -83,17 +84,23 @@ def _habit(
 
 
 def _summary(steps: _Steps, sensor: Sensor, boolean: bool) -> int:
-    is_number = steps.kinds == NUMBER
     if sensor.words and sensor.rule.kind in ("auto", "category"):
         words = int(np.count_nonzero(steps.kinds == WORD))
-        if words and not _are_strays(words, steps.lasts[is_number], boolean):
+        if words and not _are_strays(words, steps.lasts[steps.kinds == NUMBER], boolean):
             return WORDS
     if sensor.rule.kind == "counter":
         return LAST
-    is_switch = ((steps.lasts == 0) | (steps.lasts == 1)) & (abs(steps.means - 0.5) <= 0.5)
-    if sensor.rule.kind != "number" and (is_switch | ~is_number).all():
+    if sensor.rule.kind != "number" and _is_switch(steps.kinds, steps.lasts, steps.means):
         return FLIP
     return LAST if sensor.rule.kind == "category" else MEAN
+
+
+@kernel
+def _is_switch(kinds: Ints, lasts: Floats, means: Floats) -> bool:
+    for i in range(len(kinds)):
+        if kinds[i] == NUMBER and not ((lasts[i] == 0 or lasts[i] == 1) and 0 <= means[i] <= 1):
+            return False
+    return True
 
 
 def _are_strays(words: int, numbers: Floats, boolean: bool) -> bool:

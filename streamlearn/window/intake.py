@@ -25,7 +25,7 @@ def enter(
     kind, value = _kinds_and_values(batch)
     numbers = catalogue.numbers(batch.sensors)
     firsts = _register(batch, kind, numbers, catalogue) if numbers.min() == UNKNOWN else {}
-    entries = Entries(numbers[batch.sensor], kind, value, batch.time, timed_by, arrival)
+    entries = Entries(numbers.take(batch.sensor), kind, value, batch.time, timed_by, arrival)
     if batch.words:
         dropped["past the limit on words"] += _look_up_words(batch, entries, catalogue)
     if kind.max() == UNAVAILABLE:
@@ -49,7 +49,7 @@ def _register(
     batch: Batch, kind: NDArray[np.uint8], numbers: NDArray[np.int32], catalogue: Catalogue
 ) -> dict[int, int]:
     """Fill in the unknown `numbers`. Returns where each new sensor has its first reading."""
-    at = np.flatnonzero((numbers == UNKNOWN)[batch.sensor] & (kind != UNAVAILABLE))
+    at = np.flatnonzero((numbers == UNKNOWN).take(batch.sensor) & (kind != UNAVAILABLE))
     first = np.full(len(numbers), len(batch))
     np.minimum.at(first, batch.sensor[at], at)
     firsts = {}

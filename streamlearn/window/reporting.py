@@ -28,6 +28,8 @@ class Reports(NamedTuple):
 
 
 def is_discrete(values: Floats) -> bool:
+    if len(set(values[: 2 * _FEW_VALUES].tolist())) > _FEW_VALUES:
+        return False  # Spares most sensors the sort.
     distinct = len(np.unique(values))
     return distinct <= 2 or distinct <= min(_FEW_VALUES, len(values) // 3)
 

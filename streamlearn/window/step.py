@@ -94,9 +94,11 @@ def _propose(readings: Entries, at: Ints, process: int) -> _Proposal:
     apart = gaps >= 0.02 * quantile(gaps, 0.75)
     gaps, changes = gaps[apart], changes[apart]
     discrete = bool(readings.kind[at[-1]] == WORD) or is_discrete(readings.value[at])
-    on_change = len(gaps) > 1 and hold_for(Reports(gaps, changes, discrete)) > 0
     # A steady drift through a deadband is roughly regular too, but is no period.
-    regular = len(gaps) == 1 or is_regular(gaps, 0.05 if on_change else 0.3)
+    punctual = is_regular(gaps, 0.05)
+    matters = len(gaps) > 1 and (discrete or not punctual)
+    on_change = matters and hold_for(Reports(gaps, changes, discrete)) > 0
+    regular = len(gaps) == 1 or punctual or (not on_change and is_regular(gaps))
     usual = quantile(gaps, 0.45)
     if regular:
         interval_s = gaps[np.abs(gaps - usual) <= 0.6 * usual].mean()
