@@ -5,7 +5,7 @@ import math
 from streamlearn.readings import Value
 
 _SWITCHES = {"true": True, "on": True, "false": False, "off": False}
-_NOTHING = {"", "nan", "null", "none", "n/a", "unavailable", "unknown"}
+_NOTHING = {"", "nan", "null", "n/a", "unavailable", "unknown"}
 
 
 def parse_value(text: str) -> Value | None:

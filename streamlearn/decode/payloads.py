@@ -50,7 +50,7 @@ def read_payload(payload: bytes, skips: Skips) -> list[Document]:
         raise SkipError(Reason.BINARY)
     if "\n" in text or "=" in text or text[0] == "<":
         raise SkipError(Reason.UNREADABLE)
-    return [Bare(value=text)]
+    return [Bare(value=None if text == "None" else text)]  # As Python prints the lack of a value.
 
 
 def _count_fields(payload: bytes) -> int:

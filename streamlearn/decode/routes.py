@@ -12,6 +12,7 @@ from streamlearn.config.patterns import any_of
 from streamlearn.config.profiles import Profile
 from streamlearn.decode import limits
 from streamlearn.decode.discovery import Discovery
+from streamlearn.decode.ids import Ids
 from streamlearn.decode.payloads import Document
 from streamlearn.decode.rows import row_names
 from streamlearn.decode.rules import BoundRule, CompiledRule, bind
@@ -40,6 +41,7 @@ class Learned(msgspec.Struct):
     roots: dict[str, str] = {}
     """First topic levels, and the profiles that they belong to."""
     discovery: Discovery = msgspec.field(default_factory=Discovery)
+    ids: Ids = msgspec.field(default_factory=Ids)
 
 
 @cache
@@ -70,14 +72,11 @@ def _check_complete(name: str, profile: Profile) -> None:
 
 class Router:
     def __init__(self, profiles: Mapping[str, Profile], learned: Learned) -> None:
-        built_in = built_in_profiles()
-        for name in profiles.keys() - built_in.keys():
-            _check_complete(name, profiles[name])
+        for name, profile in profiles.items():
+            if name not in built_in_profiles():
+                _check_complete(name, profile)
+        self._profiles = profiles
         self._own_rules = _compile(profiles)
-        self._roots = {
-            name: any_of(built_in.get(name, Profile()).roots + profiles.get(name, Profile()).roots)
-            for name in (*built_in, *profiles)
-        }
         self._learned = learned
         self.routes: dict[str, Route] = {}
 
@@ -108,7 +107,11 @@ class Router:
             self.routes.clear()
 
     def _is_root(self, root: str, profile: str) -> bool:
-        return self._learned.roots.get(root) == profile or bool(self._roots[profile].match(root))
+        written = (
+            known[profile] for known in (built_in_profiles(), self._profiles) if profile in known
+        )
+        learned = self._learned.roots.get(root) == profile
+        return learned or any(any_of(each.roots).match(root) for each in written)
 
     def _bind(self, rules: Iterable[CompiledRule], topic: str) -> list[BoundRule]:
         """The rules that fit the topic, up to the first that would take any payload."""

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from streamlearn.decode import limits
+from streamlearn.decode.paths import text_of
 from streamlearn.decode.payloads import Document
 from streamlearn.decode.reports import Event, Report
 from streamlearn.decode.scalars import read_exactly
@@ -16,7 +17,7 @@ from streamlearn.readings import Message, Value
 
 _VERSION = 10
 _RELATIVE_BELOW = 2**28  # Section 4.5.3: a smaller time counts from now.
-_BASE_LABELS = frozenset({"bn", "bt", "bv", "bs"})
+_BASE_LABELS = frozenset({"bn", "bt", "bu", "bv", "bs"})
 _VALUE_LABELS = frozenset({"v", "vb", "vs", "vd", "s"})
 # A device's URN (RFC 9039), or else all that comes before the last separator.
 _DEVICE = re.compile(r"urn:dev:\w+:[^:/;_]+|.*(?=[:/])", re.DOTALL)
@@ -68,6 +69,8 @@ def _resolve(base: Document, record: Document) -> tuple[str, dict[str, Value | N
     if not (isinstance(base_name, str) and isinstance(name, str)):
         raise SkipError(Reason.UNREADABLE)
     device, sensor = _split_name(base_name, name)
+    if not sensor:  # Section 5.1.3: one name may have several quantities, told apart by unit.
+        sensor = text_of(record.get("u", base.get("bu")))[: limits.WORD_LENGTH] or "value"
     values: dict[str, Value | None] = {}
     if "v" in record:
         values[sensor] = _add(base.get("bv", 0.0), record["v"])
@@ -97,7 +100,7 @@ def _split_name(base_name: str, name: str) -> tuple[str, str]:
         whole = base_name + name
         base_name = device[0] if (device := _DEVICE.match(whole)) else ""
         name = whole[len(base_name) :]
-    return base_name.strip(_SEPARATORS), name.lstrip(_SEPARATORS) or "value"
+    return base_name.strip(_SEPARATORS), name.lstrip(_SEPARATORS)
 
 
 def _add(base: object, own: object) -> float | None:

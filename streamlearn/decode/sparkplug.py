@@ -85,8 +85,6 @@ class Sparkplug:
             self._skips.add(Reason.NO_EXTRA, str(MissingExtraError("Sparkplug B", "sparkplug")))
             return []
         payload = parse_payload(message.payload)
-        if payload is None:
-            raise SkipError(Reason.UNREADABLE)
         if len(payload.metrics) > limits.FIELDS:
             raise SkipError(Reason.TOO_MANY)
         try:

@@ -3,13 +3,26 @@
 It is built from a table at run time, so there is no generated code to tie us to one protobuf.
 """
 
+import zlib
 from functools import cache
 from typing import Any
+
+from streamlearn.decode import limits
+from streamlearn.decode.skips import Reason, SkipError
+
+_COMPRESSED = b"SPBV1.0_COMPRESSED"
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 # Message: {field number: (name, type)}. A type in a list is repeated. Text is declared as bytes, so
 # that one name in Latin-1 does not cost the whole payload.
 _MESSAGES: dict[str, dict[int, tuple[str, str | list[str]]]] = {
-    "Payload": {1: ("timestamp", "uint64"), 2: ("metrics", ["Metric"]), 3: ("seq", "uint64")},
+    "Payload": {
+        1: ("timestamp", "uint64"),
+        2: ("metrics", ["Metric"]),
+        3: ("seq", "uint64"),
+        4: ("uuid", "bytes"),
+        5: ("body", "bytes"),
+    },
     "Metric": {
         1: ("name", "bytes"),
         2: ("alias", "uint64"),
@@ -62,10 +75,18 @@ def payload_class() -> Any:
 
 
 def parse_payload(data: bytes) -> Any:
-    """None if it is no protobuf message."""
+    """Raises SkipError if it is unreadable. Tahu and Ignition may wrap a compressed one."""
     from google.protobuf.message import DecodeError
 
     try:
+        payload = payload_class().FromString(data)
+        if payload.uuid != _COMPRESSED:
+            return payload
+        unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
+        data = unpacker.decompress(payload.body, limits.PAYLOAD_BYTES + 1)
+        if not unpacker.eof:
+            too_large = len(data) > limits.PAYLOAD_BYTES
+            raise SkipError(Reason.TOO_LARGE if too_large else Reason.UNREADABLE)
         return payload_class().FromString(data)
-    except DecodeError:
-        return None
+    except (DecodeError, zlib.error):
+        raise SkipError(Reason.UNREADABLE) from None

@@ -75,13 +75,16 @@ def read_cell(text: str, mark: str | None) -> Cell:
 
 def in_one_unit(cells: Sequence[Cell]) -> list[Value | None]:
     """The values of one sensor's distinct cells. Dashboards write 950 W and then 1.2 kW."""
+    words = {cell.value.lower() for cell in cells if isinstance(cell.value, str)}
+    if words == {"none"}:  # It is a state only among others, such as low and high.
+        cells = [Cell(cell.text, None) if isinstance(cell.value, str) else cell for cell in cells]
     if not any(cell.unit for cell in cells):
         return [cell.value for cell in cells]
     numbers = [
         (c.value, c.unit) for c in cells if isinstance(c.value, float) and c.value == c.value
     ]
     scales = _scales({unit.strip() for _, unit in numbers})
-    among_words = any(isinstance(cell.value, str) for cell in cells)
+    among_words = words - {"none"}
     spaced = any(unit.startswith(" ") for _, unit in numbers)
     if all(n.is_integer() for n, _ in numbers) and (not scales or (among_words and not spaced)):
         return [cell.text if cell.unit else cell.value for cell in cells]  # Labels: 1A, 2B, 4G.

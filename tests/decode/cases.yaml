@@ -42,6 +42,9 @@ plain, named records:
 plain, devices that share a topic stay apart:
   send: [[site/all, {device_id: a, t: 20}], [site/all, {device_id: b, t: 21}], [site/c, {device: c, t: 1}]]
   get: [all|t=20, site/all/b|t=21, c|t=1]
+plain, none is a word, but for Python's way to print no value:
+  send: [[s/m, {alarm: none}], [s/m/preset, none], [s/m/level, None]]
+  get: [m|alarm=none, m|preset=none, m|level=None]
 plain, a list of devices:
   send: [[site/all, [{id: a, rpm: 1}, {id: b, rpm: 2}]]]
   get: [site/all/a|rpm=1, site/all/b|rpm=2]
@@ -281,6 +284,9 @@ senml, whole names, sums and data:
 senml, a record of base fields alone, and one bad record:
   send: [[s/g, [{bn: d/, bt: 1773215990, bver: 10}, {n: 5, v: 1}, {n: a, v: 2, t: 1, other: 1}]]]
   get: [d|a=2@-9]
+senml, quantities under one name are told apart by their units:
+  send: [[s/g, [{bn: "urn:dev:ow:7", bu: "%RH", v: 40}, {u: lat, v: 52}, {n: ":wind", u: m/s, v: 3}]]]
+  get: ["urn:dev:ow:7|%RH=40", "urn:dev:ow:7|lat=52", "urn:dev:ow:7|wind=3"]
 senml, a later version:
   send: [[s/g, [{bn: d/, bver: 11, n: a, v: 1}]]]
   get: []

@@ -1,5 +1,7 @@
+import gzip
 import struct
 import sys
+import zlib
 
 import pytest
 
@@ -47,6 +49,18 @@ def test_data_is_read_by_the_type_in_the_birth(datatype, sent, value):
     birth = sparkplug(metric(name="m", alias=0, datatype=datatype))
     data = sparkplug(metric(alias=0, **sent))
     assert heard((NBIRTH, birth), (NDATA, data)) == [f"g/n|m={value}@0"]
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zlib.compress])
+def test_a_compressed_payload_is_unpacked_within_the_limit(compress):
+    def wrapped(body):
+        algorithm = metric(name="algorithm", datatype=12, string="GZIP")
+        return sparkplug(algorithm) + field(4, "SPBV1.0_COMPRESSED") + field(5, body)
+
+    body, decoder = compress(sparkplug(metric(name="m", datatype=10, double=2.5))), decoder_with()
+    bodies = body, body[:-9], b"junk", compress(bytes(10 * limits.PAYLOAD_BYTES))
+    assert heard(*((NBIRTH, wrapped(b)) for b in bodies), decoder=decoder) == ["g/n|m=2.5@0"]
+    assert decoder.skipped == {"unreadable": 2, "payload too large": 1}
 
 
 def test_arrays_are_channels_and_other_types_cost_nothing():

@@ -65,3 +65,12 @@ def test_a_unit_far_below_rescales_the_first(load, tiny_chunks):
 def test_units_that_do_not_convert_are_refused(load):
     with pytest.raises(InputError, match=r"'a/value'.*different units \(°C, °F\)"):
         load(column("21.5 °C", "70.7 °F"))
+
+
+def test_none_is_a_state_among_words_and_nothing_among_numbers(load):
+    readings = load("time,alarm,level\n0,None,None\n60,High,2.5\n")
+    assert readings == [
+        ("alarm/value", "None", 0),
+        ("alarm/value", "High", 60),
+        ("level/value", 2.5, 60),
+    ]
