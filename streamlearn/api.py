@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
 import pandas as pd
 
 from streamlearn import files
-from streamlearn.config.durations import Seconds, Span
+from streamlearn.config.durations import Span
 from streamlearn.config.files import FileOptions
-from streamlearn.config.loading import load_settings
+from streamlearn.config.loading import given_settings
 from streamlearn.config.names import with_names
-from streamlearn.config.scheduler import Scheduler
 from streamlearn.config.settings import Settings
-from streamlearn.errors import ConfigError, InputError
+from streamlearn.errors import InputError
 from streamlearn.graph import Graph
 from streamlearn.history import History
 from streamlearn.pipeline import Pipeline
@@ -34,12 +32,6 @@ Source = pd.DataFrame | PathName | Iterable[PathName]
 Progress = Callable[[str, int, int], None]
 
 _log = logging.getLogger(__name__)
-
-_PARSERS: dict[str, Callable[[Any], object]] = {
-    "step": Seconds.parse,
-    "max_delay": Span,
-    "scheduler": Scheduler.parse,
-}
 
 
 def learn(
@@ -61,7 +53,7 @@ def learn(
     `static`, rows are independent samples of discrete variables. `progress` is called with a
     stage's name, the work done and its total.
     """
-    settings = _settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
+    settings = given_settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
     if static:
         if not isinstance(source, pd.DataFrame):
             source = files.read_static(_paths(source), options)
@@ -86,7 +78,7 @@ def study(
     """Learn as `learn` does, and keep the model, to be asked why and what next."""
     from streamlearn.explain.study import Study  # `learn` does without it.
 
-    settings = _settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
+    settings = given_settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
     learner = partial(_model, settings=settings, progress=progress)
     studied = Study(_history(source, settings, options, progress), learner, settings.names)
     _report_idle_names(studied.graph(), settings)
@@ -102,24 +94,6 @@ def _paths(source: PathName | Iterable[PathName]) -> list[Path]:
         raise InputError(f"Cannot learn from this {kind}. Pass a DataFrame or paths.") from None
 
 
-def _settings(settings: Settings | None, config: PathName | None, **given: object) -> Settings:
-    if config is not None:
-        if settings is not None:
-            raise ConfigError("Both `settings` and `config` are given. Pass one of them.")
-        settings = load_settings(Path(config))
-    overrides = {}
-    for name, value in given.items():
-        written = f"{value.total_seconds():f}s" if isinstance(value, timedelta) else value
-        try:
-            if written is not None:
-                overrides[name] = None if written == "auto" else _PARSERS[name](written)
-        except ValueError as error:
-            raise ConfigError(f"{name}: {error}") from None
-    settings = msgspec.structs.replace(settings or Settings(), **overrides)
-    check_extra(settings.scheduler)
-    return settings
-
-
 def _history(
     source: Source, settings: Settings, options: FileOptions, progress: Progress | None
 ) -> History:
@@ -127,6 +101,7 @@ def _history(
         if progress:
             progress("reading", round(100 * fraction), 100)
 
+    check_extra(settings.scheduler)  # Before the long work.
     pipeline = Pipeline(settings, bounded=False, live=False)
     for piece in (
         files.frame_batches(source, options)

@@ -3,16 +3,15 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from streamlearn.config.inputs import SensorRule
-from streamlearn.config.loading import load_settings
+from streamlearn.config.loading import given_settings
 from streamlearn.config.settings import Settings
-from streamlearn.errors import ConfigError, InputError
+from streamlearn.errors import InputError
 from streamlearn.files.columns import split_name
 from streamlearn.graph import Graph
 from streamlearn.history import Column, History
@@ -61,9 +60,7 @@ def learn_sequences(
 
     Columns are named as for `learn`, but there is no time: each row is one step after the last.
     """
-    if config is not None and settings is not None:
-        raise ConfigError("Both `settings` and `config` are given. Pass one of them.")
-    settings = settings or (Settings() if config is None else load_settings(Path(config)))
+    settings = given_settings(settings, config)
     history, labels = _history(sequences, settings)
     settings.knowledge.check_names(history.windows)
     model = learn_structure(history, settings)

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from typer import Option
 
-from streamlearn.cli import terminal
+from streamlearn.cli import options, terminal
 from streamlearn.cli.report import delay, edge_name, headline
 from streamlearn.cli.stopping import stop_request
 from streamlearn.cli.terminal import plain
@@ -22,10 +22,8 @@ if TYPE_CHECKING:
 
 def demo(
     seconds: Annotated[float, Option(metavar="N", min=0, max=86_400, help="How long to run.")] = 60,
-    plant: Annotated[
-        str, Option("--plant", metavar="PLANT", help="A built-in plant, or a YAML file.")
-    ] = "production-line",
-    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed, the same readings.")] = 0,
+    plant: Annotated[str, Option(metavar="NAME", help=options.PLANTS)] = "production-line",
+    seed: options.Seed = 0,
 ) -> None:
     """Stream a simulated plant through the service, on a broker of its own."""
     stopping = stop_request(seconds)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
-from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.cli.stopping import stop_request
 from streamlearn.config.files import FileOptions
 from streamlearn.config.settings import Settings
@@ -18,42 +17,38 @@ from streamlearn.errors import ConfigError
 if TYPE_CHECKING:
     from streamlearn.mqtt.replay import Chunks
 
-_LISTEN_S = 30
+Read = Callable[[Callable[[float], None]], "Chunks"]
 
 
-@with_file_flags
+@options.with_file_flags
+@options.with_settings("broker", "subscribe", *options.LOGIN)
 def inspect(
+    settings: Settings,
+    reading: FileOptions,
     paths: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="With none, it listens to a broker.")
+        list[Path] | None, Argument(metavar="FILE", help="With none, it listens to a broker.")
     ] = None,
-    broker: options.BrokerUrl = None,
-    subscribe: options.Subscribe = None,
-    seconds: Annotated[float, Option(metavar="N", min=0, help="How long to listen.")] = _LISTEN_S,
+    broker: Annotated[str | None, Option(metavar="URL", help="The broker to listen to.")] = None,
+    seconds: Annotated[float, Option(metavar="N", min=0, help="How long to listen.")] = 30,
     readings: Annotated[
         bool, Option("--readings", help="Print each reading as a line of JSON instead.")
     ] = False,
     write_config: Annotated[
         Path | None, Option(metavar="FILE", help="Save a starter config for what was found.")
     ] = None,
-    config: options.Config = None,
-    reading: FileOptions = FileOptions(),
 ) -> None:
     """Show the processes and sensors in a file or on a broker, and what is skipped."""
-    if paths and (broker or subscribe):
+    if paths and broker:
         raise ConfigError("Inspect either files or a broker, not both.")
     if write_config and readings:
         raise ConfigError("Give either --readings or --write-config, not both.")
     if write_config and write_config.exists():
         raise ConfigError(f"{write_config} already exists. Name another file, or remove it.")
-    settings = options.read_settings(config, broker=broker, subscribe=subscribe)
     read = _from_files(paths, reading) if paths else _from_broker(settings, seconds)
     if readings:
         _print_readings(read, settings, twice=bool(paths))
     else:
         _print_survey(read, settings, write_config)
-
-
-Read = Callable[[Callable[[float], None]], "Chunks"]
 
 
 def _from_files(paths: list[Path], reading: FileOptions) -> Read:

@@ -7,18 +7,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
-from streamlearn.cli.file_flags import with_file_flags
 from streamlearn.cli.report import graph_report
 from streamlearn.config.files import FileOptions
+from streamlearn.config.settings import Settings
 
 
-@with_file_flags
+@options.with_file_flags
+@options.with_settings("step", "max_delay", "scheduler")
 def learn(
-    paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
-    config: options.Config = None,
-    step: options.Step = None,
-    max_delay: options.MaxDelay = None,
-    scheduler: options.Scheduler = None,
+    paths: Annotated[list[Path], Argument(metavar="FILE", help="Tables or recordings.")],
+    settings: Settings,
+    reading: FileOptions,
     static: Annotated[
         bool, Option("--static", help="Rows are independent samples, with no time column.")
     ] = False,
@@ -27,10 +26,8 @@ def learn(
         Path | None,
         Option(metavar="FILE", help="Save it as .html, .json, .graphml, .dot, .svg or .png."),
     ] = None,
-    reading: FileOptions = FileOptions(),
 ) -> None:
     """Learn the graph from files."""
-    settings = options.read_settings(config, step=step, max_delay=max_delay, scheduler=scheduler)
     with terminal.progress_bar() as progress:
         from streamlearn import api, files
 

@@ -7,17 +7,16 @@ from typer import Option
 
 from streamlearn.cli import options, terminal
 from streamlearn.cli.stopping import stop_request
+from streamlearn.config.settings import Settings
 
 
+@options.with_settings("broker", "subscribe", *options.LOGIN)
 def record(
     out: Annotated[Path, Option(metavar="FILE", help="The recording to make: traffic.jsonl.")],
-    broker: options.BrokerUrl = None,
-    subscribe: options.Subscribe = None,
+    settings: Settings,
     seconds: options.Duration = None,
-    config: options.Config = None,
 ) -> None:
     """Save a broker's messages, byte for byte, until Ctrl-C."""
-    settings = options.read_settings(config, broker=broker, subscribe=subscribe)
     from streamlearn.files import RecordingWriter
     from streamlearn.mqtt.listening import listen
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from streamlearn.cli import options, terminal
-from streamlearn.cli.file_flags import with_file_flags
+from streamlearn.config.converting import convert
 from streamlearn.config.files import FileOptions
-from streamlearn.config.loading import convert
 from streamlearn.config.network import TopicPrefix
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
@@ -20,40 +19,41 @@ if TYPE_CHECKING:
     from streamlearn.mqtt.replay import Chunks
     from streamlearn.simulate import Plant
 
-Speed = Annotated[str, Option(metavar="N|max", help="How many times as fast as it happened.")]
 Topic = Annotated[str, Option(metavar="LEVEL", help="A process's readings go to LEVEL/process.")]
 
+_SPEED = "How many times as fast as it happened."
+_USUALLY = "By default 60, or 1 for a recording whose payloads carry no times."
 
-@with_file_flags
+
+@options.with_file_flags
+@options.with_settings("broker", *options.LOGIN)
 def replay(
-    paths: Annotated[list[Path], Argument(metavar="FILE...", help="Tables or recordings.")],
+    paths: Annotated[list[Path], Argument(metavar="FILE", help="Tables or recordings.")],
     # Never from the config: old readings should not reach a live broker by accident.
     broker: Annotated[str, Option(metavar="URL", help="The broker to publish to.")],
-    speed: Speed = "60",
+    settings: Settings,
+    reading: FileOptions,
+    speed: Annotated[str | None, Option(metavar="N|max", help=f"{_SPEED} {_USUALLY}")] = None,
     topic: Topic = "plant",
-    config: options.Config = None,
-    reading: FileOptions = FileOptions(),
 ) -> None:
     """Publish a file's readings to a broker."""
-    settings = options.read_settings(config, broker=broker)
     from streamlearn import files
 
     _publish(lambda: files.read(paths, reading), settings, topic, speed)
 
 
+@options.with_settings("broker", *options.LOGIN)
 def simulate(
-    plant: Annotated[
-        str, Argument(metavar="PLANT", help="A built-in plant, such as traffic, or a YAML file.")
-    ],
+    plant: Annotated[str, Argument(metavar="PLANT", help=options.PLANTS)],
+    settings: Settings,
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the readings here.")] = None,
-    broker: options.BrokerUrl = None,
-    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed, the same readings.")] = 0,
+    broker: Annotated[str | None, Option(metavar="URL", help="Or publish them here.")] = None,
+    seed: options.Seed = 0,
     steps: Annotated[
         int | None, Option(metavar="N", min=1, help="By default the plant's own duration.")
     ] = None,
-    speed: Speed = "max",
+    speed: Annotated[str, Option(metavar="N|max", help=_SPEED)] = "max",
     topic: Topic = "plant",
-    config: options.Config = None,
 ) -> None:
     """Make readings from a simulated plant, and print its true graph."""
     from streamlearn import files
@@ -68,7 +68,6 @@ def simulate(
         with terminal.progress_bar() as progress:
             files.write_readings(_reporting(loaded, seed, steps, progress), out)
     else:
-        settings = options.read_settings(config, broker=broker)
         _publish(lambda: loaded.run(seed, steps), settings, topic, speed)
 
     truth = terminal.table("True edge", "Delay", numeric=("Delay",))
@@ -87,10 +86,12 @@ def _reporting(
         yield batch
 
 
-def _publish(read: "Callable[[], Chunks]", settings: Settings, topic: str, speed: str) -> None:
+def _publish(
+    read: "Callable[[], Chunks]", settings: Settings, topic: str, speed: str | None
+) -> None:
     from streamlearn.mqtt.replay import replay
 
-    root, times = convert(topic, TopicPrefix, "--topic"), _parse_speed(speed)
+    root, times = convert(topic, TopicPrefix, "--topic"), _parse_speed(speed) if speed else None
     with terminal.progress_bar() as progress:
         sent = replay(read, settings, root, times, lambda done: progress("publishing", done, 1))
     terminal.err.print(f"Published {sent:,} messages to {settings.broker}.")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import timedelta
 from typing import Self
 
 _UNITS_S = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
@@ -9,7 +10,8 @@ _AMOUNT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*")
 
 
 def _split(written: object) -> tuple[float, str]:
-    match = _AMOUNT.fullmatch(str(written))
+    text = f"{written.total_seconds():f}s" if isinstance(written, timedelta) else str(written)
+    match = _AMOUNT.fullmatch(text)
     if not match or not float(match[1]) or match[2] not in {*_UNITS_S, "", "steps"}:
         raise ValueError(f"{written!r} is no length of time above zero; write 500ms, 60s or 14d")
     return float(match[1]), match[2]
@@ -50,5 +52,5 @@ def spoken(seconds: float) -> str:
     """A length of time for a sentence: "3 min", "1.5 h"."""
     for unit, size in ("d", 86_400), ("h", 3_600), ("min", 60):
         if seconds >= 2 * size or seconds == size:
-            return f"{seconds / size:.3g} {unit}"
+            return f"{float(f'{seconds / size:.3g}'):g} {unit}"
     return f"{seconds:.3g} s"

@@ -14,3 +14,4 @@ class FileOptions(Section, frozen=True):
     """Of the times that name no zone, such as "Europe/Berlin". By default they are UTC."""
     decimal: Literal["point", "comma"] | None = None
     encoding: str = "utf-8"
+    sheet: str | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +16,18 @@ from streamlearn.config.section import Section
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
 
-__all__ = ["convert", "load_settings", "load_yaml"]
+__all__ = ["convert", "given_settings", "load_settings", "load_yaml"]
 
 T = TypeVar("T")
 
 _MAY_BE_AUTO = ("step", "max_delay", "relearn_every", "state_dir", "http")
-_BOOLEAN = "tag:yaml.org,2002:bool"
+_IMPLICIT = {
+    "bool": r"(?i)(true|false)$",
+    "int": r"[-+]?(0|[1-9][\d_]*)$",
+    "float": r"[-+]?(\d[\d_]*\.\d*(e[-+]\d+)?|\.\d+|\.inf)$|\.nan$",
+    "timestamp": r"(?!)",
+}
+"""Narrower than YAML 1.1's, which would make other values of off, 007, 0x00158d01 and 1:30."""
 
 
 def load_settings(
@@ -42,15 +49,26 @@ def load_settings(
             value = [part.strip() for part in text.split(",")] if name == "subscribe" else text
             settings = _apply(settings, {name: value}, variable)
 
-    for name, override in overrides.items():
-        if override is not None:
-            settings = _apply(settings, {name: override}, "")
-    return with_credentials(settings, environ)
+    return with_credentials(_apply(settings, _without_none(overrides), ""), environ)
+
+
+def given_settings(
+    settings: Settings | None, config: str | PathLike[str] | None, **overrides: object
+) -> Settings:
+    """Those of a call from Python. They are checked here, since `Settings(...)` checks nothing."""
+    if config is not None and settings is not None:
+        raise ConfigError("Both `settings` and `config` are given. Pass one of them.")
+    settings = settings or load_settings(None if config is None else Path(config))
+    return _apply(settings, msgspec.structs.asdict(settings) | _without_none(overrides), "")
 
 
 def load_yaml(path: Path, type: type[T]) -> T:
     """The YAML file at `path` as a `type`."""
     return convert(_read_yaml(path), type, str(path))
+
+
+def _without_none(overrides: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in overrides.items() if value is not None}
 
 
 def _apply(settings: Settings, written: Mapping[str, object], origin: str) -> Settings:
@@ -81,11 +99,11 @@ def _read_yaml(path: Path) -> object:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, and leaves on, off, yes and no as words, as YAML 1.2 does."""
+    """Refuses a repeated key, and leaves names as they are written."""
 
     yaml_implicit_resolvers = {
         first: [
-            (tag, re.compile("(?i)(true|false)$") if tag == _BOOLEAN else pattern)
+            (tag, re.compile(_IMPLICIT.get(tag.rpartition(":")[2], pattern)))
             for tag, pattern in resolvers
         ]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()

@@ -25,24 +25,26 @@ Chunks = Iterable[Batch | list[Message]]
 _WEEK_S = 7 * 86_400
 _YEAR_2000 = 946_684_800
 _QUEUED = 100
+_USUAL_SPEED = 60
 
 
 def replay(
     read: Callable[[], Chunks],
     settings: Settings,
     root: str,
-    speed: float,
+    speed: float | None,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> int:
     """Publish at QoS 1, `speed` times as fast as it happened, and return the number of messages.
 
-    `read` is called twice, since the times to send depend on where the data ends.
+    `read` is called twice, since the times to send and the usual speed depend on all of the data.
     """
     if f"{root}/".startswith(f"{settings.prefix}/"):
         raise ConfigError(f"The service ignores its own topics. Name a --topic outside {root}.")
     with Client(settings.broker, Session()) as client:
         client.poll(0)
-        first, last = _span(read())
+        first, last, untimed = _survey(read(), settings)
+        speed = _pace(speed, untimed)
         shift_s = whole_week_shift(first, last, time.time())
         if shift_s:
             log.info("Shifting the times by %+d weeks, so they are trusted.", shift_s // _WEEK_S)
@@ -67,16 +69,35 @@ def whole_week_shift(first: float, last: float, now: float) -> float:
     return math.floor((now - last) / _WEEK_S) * _WEEK_S
 
 
-def _span(chunks: Chunks) -> tuple[float, float]:
-    first, last = math.inf, -math.inf
+def _survey(chunks: Chunks, settings: Settings) -> tuple[float, float, str]:
+    """The first and last times, and a topic whose readings have no time of their own, if any."""
+    first, last, untimed, decoder = math.inf, -math.inf, "", Decoder(settings)
     for chunk in filter(len, chunks):
         if isinstance(chunk, Batch):
             first, last = min(first, float(chunk.time.min())), max(last, float(chunk.time.max()))
         else:
             first, last = min(first, chunk[0].received), max(last, chunk[-1].received)
+            untimed = untimed or next((m.topic for m in chunk if _is_untimed(m, decoder)), "")
     if first > last:
         raise InputError("There are no readings to send.")
-    return first, last
+    return first, last, untimed
+
+
+def _is_untimed(message: Message, decoder: Decoder) -> bool:
+    return any(not r.timed and r.value is not None for r in decoder.decode(message))
+
+
+def _pace(speed: float | None, untimed: str) -> float:
+    """A service times an untimed reading by its arrival, so a faster replay shortens its delays."""
+    if not untimed or speed == 1:
+        return speed or _USUAL_SPEED
+    effect = "the delays that are learned will be wrong" if speed else "this goes at its own pace"
+    log.warning(
+        "Payloads such as those on %r carry no time, so %s. `learn` and `run --warm-start` read "
+        "the file at once, with its true times.",
+        *(untimed, effect),
+    )
+    return speed or 1
 
 
 def _messages(

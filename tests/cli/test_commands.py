@@ -8,8 +8,10 @@ import msgspec
 import networkx as nx
 import pytest
 
+from streamlearn.cli import options
 from streamlearn.config.loading import load_settings
 from streamlearn.graph import About, Changes, Edge, Graph, Node
+from streamlearn.simulate import plant_names
 from tests.brokers import wait_until
 
 HOSTILE = "[bold]:fire:\x1b[2J\n"
@@ -119,6 +121,17 @@ def test_record_and_inspect_hear_what_simulate_sends(mosquitto, observe, cli, st
     assert [line["payload_base64"] for line in lines if line["topic"] == "a"] == ["/wA="]
     assert sum(line["topic"] == "plant/feeder" for line in lines) == 20
     assert inspector.output().count('"process":"feeder"') == 20
+
+
+def test_commands_log_in_with_the_flags_of_run(stopped_mosquitto, cli, tmp_path):
+    stopped_mosquitto.start(stopped_mosquitto.require_password("gate", "sesame"))
+    (tmp_path / "password").write_text("sesame\n")
+    login = "--broker", stopped_mosquitto.url, "--username", "gate", "--password-file", "password"
+    assert "Connected" in cli("record", "--out", "r.jsonl", "--seconds", "2", *login).stderr
+
+
+def test_the_help_names_every_built_in_plant():
+    assert all(name in options.PLANTS for name in plant_names())
 
 
 def test_watch_shows_the_graph_and_its_changes_as_text(mosquitto, observe, start):

@@ -1,10 +1,11 @@
 import pickle
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
-from streamlearn.config.durations import Span
-from streamlearn.config.loading import load_settings
+from streamlearn.config.durations import Span, spoken
+from streamlearn.config.loading import given_settings, load_settings
 from streamlearn.config.network import Address, Broker, Http
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
@@ -47,6 +48,23 @@ def test_reads_what_people_write(load):
     assert settings.knowledge.uninfluenced == ("no", "101")
     assert settings.cbl.threshold == 0.003
     assert pickle.loads(pickle.dumps(settings)) == settings
+
+
+def test_names_that_yaml_1_1_takes_for_numbers_stay_as_written(load):
+    settings = load("username: 0123\ninputs: {rename: {0x00158d01: 1:30, 2026-01-02: 1:30.5}}")
+    assert settings.username == "0123"
+    assert settings.inputs.rename == {"0x00158d01": "1:30", "2026-01-02": "1:30.5"}
+
+
+def test_settings_made_in_python_are_read_as_a_file_is(load):
+    made = Settings(step="1m", max_delay=timedelta(minutes=2), inputs={"exclude": "fan"})
+    assert given_settings(made, None) == load("step: 1m\nmax_delay: 120s\ninputs: {exclude: fan}")
+    with pytest.raises(ConfigError, match="step: 'soon'"):
+        given_settings(Settings(step="soon"), None)
+
+
+def test_long_times_are_spoken_without_an_exponent():
+    assert [spoken(s) for s in (1.5, 170, 1_099 * 86_400)] == ["1.5 s", "2.83 min", "1100 d"]
 
 
 def test_the_environment_lists_filters_with_commas():

@@ -90,6 +90,25 @@ def test_a_recorded_command_is_not_given_again(mosquitto, observe, send, caplog)
     assert "a device might obey: 4" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("payload", "speed", "waits_s", "said"),
+    [
+        (b"9.4", None, 600, "at its own pace"),
+        (b"9.4", 10, 60, "will be wrong"),
+        (b'{"ts": 1700000000, "current": 9.4}', None, 10, None),
+    ],
+)
+def test_a_recording_with_no_times_keeps_its_delays(
+    mosquitto, monkeypatch, caplog, payload, speed, waits_s, said
+):
+    due = []
+    monkeypatch.setattr("streamlearn.mqtt.replay._wait", lambda _, until, queued: due.append(until))
+    messages = [Message("plant/pump", payload, LAST_YEAR + at) for at in (0, 600)]
+    replay(lambda: [messages], load_settings(overrides={"broker": mosquitto.url}), "plant", speed)
+    assert due[1] - due[0] == pytest.approx(waits_s)
+    assert said in caplog.text if said else "carry no time" not in caplog.text
+
+
 def test_a_refusal_to_publish_is_an_error(stopped_mosquitto, tmp_path, send):
     (tmp_path / "acl").write_text("topic read #\n")
     stopped_mosquitto.start(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
