@@ -19,11 +19,11 @@ from streamlearn.files.samples import samples
 from streamlearn.files.scan import Scan, scan_table
 from streamlearn.files.spool import Spool
 from streamlearn.files.tables import Table, frame_table, parquet_table, text_table
+from streamlearn.files.workbooks import WORKBOOKS, Worksheet
 from streamlearn.files.zones import find_zone
 from streamlearn.readings import Message
 
 _MARKS = {"point": ".", "comma": ",", None: None}
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _MESSAGES_AT_ONCE = 2_000
 _FIRST_PASS = 0.2
 """Its share of a table's progress. The rest is the pace at which the readings are taken."""
@@ -143,13 +143,16 @@ def _open(path: Path, options: FileOptions, bar: _Progress) -> Table | TextFile:
     decimal = _MARKS[options.decimal]
     if path.suffix.lower() in (".parquet", ".pq"):
         return parquet_table(path, decimal, first_pass)
-    if path.suffix.lower() in _WORKBOOKS:
-        raise InputError("it is a workbook. Save the sheet as CSV, and name that.")
-    file = TextFile(path, options.encoding, first_pass)
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    file = (
+        Worksheet(path, options.sheet)
+        if is_workbook
+        else TextFile(path, options.encoding, first_pass)
+    )
     head = file.head()
     if head and head[0].count("\0") > len(head[0]) / 4:
         raise UnicodeDecodeError(options.encoding, b"", 0, 0, "text has no NUL")
-    if is_recording(head):
+    if is_recording(head) and not is_workbook:
         return TextFile(path, options.encoding, lambda size: bar.advance(path, size))
     if separator := influx_separator(head):
         return influx_table(file, separator)

@@ -151,7 +151,7 @@ def test_paths_that_cannot_be_read(load, save, tmp_path):
     for path, cause in [
         (tmp_path / "absent.csv", "No such file"),
         (tmp_path, "folder"),
-        (save(b"PK", "a.xlsx"), "as CSV"),
+        (save(b"PK", "a.xlsx"), "cannot be read as a workbook"),
         (save(b"not parquet", "a.parquet"), "as Parquet"),
         (save(zipped(CLEAN, "ab"), "a.zip"), "2 files"),
     ]:
