@@ -3,21 +3,22 @@
 A line becomes the object that Telegraf would have sent as JSON, so one profile reads both.
 """
 
+import math
 import re
 from typing import Any
 
 from streamlearn.decode.skips import Reason, Skips
 
-_NAME = r"(?:[^\\,= ]|\\.)++"
-_VALUE = r'"(?:[^"\\]|\\.)*+"|[^, "]*+'
+_NAME = r"(?:[^\\,= ]++|\\.)++"
+_VALUE = r'"(?:[^"\\]++|\\.)*+"|[^, "]*+'
 _LINE = re.compile(
-    rf"(?P<name>(?:[^\\, ]|\\.)++)(?P<tags>(?:,{_NAME}={_NAME})*+) +"
-    rf"(?P<fields>{_NAME}=(?:{_VALUE})(?:,{_NAME}=(?:{_VALUE}))*+)(?: +(?P<time>-?\d{{1,19}}))?"
+    rf"((?:[^\\, ]++|\\.)++)((?:,{_NAME}={_NAME})*+) +"
+    rf"({_NAME}=(?:{_VALUE})(?:,{_NAME}=(?:{_VALUE}))*+)(?: +(-?\d{{1,19}}))?"
 )
 _TAG = re.compile(rf",({_NAME})=({_NAME})")
-_FIELD = re.compile(rf"({_NAME})=({_VALUE}),?")
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+_FIELD = re.compile(rf"({_NAME})=(?:({_NUMBER})[iu]?(?:,|$)|({_VALUE}),?)")
 _ESCAPE = re.compile(r'\\([,= "\\])')
-_NUMBER = re.compile(r"([-+]?\d++)[iu]|([-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)")
 _BOOLEANS = {"t": True, "true": True, "f": False, "false": False}
 
 
@@ -31,29 +32,27 @@ def read_lines(text: str, skips: Skips) -> list[dict[str, Any]]:
 
 
 def _read_line(line: str, skips: Skips) -> dict[str, Any] | None:
-    parts = _LINE.fullmatch(line)
-    if not parts:
+    if not (parts := _LINE.fullmatch(line)):
         return None
-    written = {_plain(key): _read_value(value) for key, value in _FIELD.findall(parts["fields"])}
-    fields = {key: value for key, value in written.items() if value is not None}
+    name, tags, written, time = parts.groups()
+    fields: dict[str, float | bool | str | None] = {}
+    is_flawed = False
+    for key, number, other in _FIELD.findall(written):
+        value = float(number) if number else _read_other(other)
+        if value is None or value in (math.inf, -math.inf):
+            is_flawed = True
+        else:
+            fields[_plain(key)] = value
     if not fields:
         return None
-    if len(fields) < len(written):
+    if is_flawed:
         skips.add(Reason.UNREADABLE)
-    return {
-        "name": _plain(parts["name"]),
-        "tags": {_plain(key): _plain(value) for key, value in _TAG.findall(parts["tags"])},
-        "fields": fields,
-        "timestamp": parts["time"] and int(parts["time"]),
-    }
+    labels = {_plain(key): _plain(value) for key, value in _TAG.findall(tags)}
+    return {"name": _plain(name), "tags": labels, "fields": fields, "timestamp": time and int(time)}
 
 
-def _read_value(written: str) -> float | bool | str | None:
-    if written.startswith('"'):
-        return _plain(written[1:-1])
-    if number := _NUMBER.fullmatch(written):
-        return float(number[1] or number[2])
-    return _BOOLEANS.get(written.lower())
+def _read_other(written: str) -> bool | str | None:
+    return _plain(written[1:-1]) if written.startswith('"') else _BOOLEANS.get(written.lower())
 
 
 def _plain(escaped: str) -> str:

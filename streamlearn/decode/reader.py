@@ -93,9 +93,8 @@ class Reader:
             self._shapes.size_bytes = 0
             for known in route, *self._router.routes.values():
                 known.forms.clear()
-        if report := self._shapes.read(document, rules, route.forms):
-            return [report]
-        return self._apply(rules, document, self._skips) or []
+        reports = self._shapes.read(document, rules, route.forms)
+        return reports or self._apply(rules, document, self._skips) or []
 
     def _apply(
         self, rules: Sequence[BoundRule], document: Document, skips: Skips

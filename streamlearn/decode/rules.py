@@ -59,8 +59,9 @@ class CompiledRule:
         self.names_by_topic = not (from_payload or rule.tags)
         self.has_nested_time = any("." in path for path in rule.time)
         tests = [*when, *self.offline, *self.layout.bad, *chain(*self.housekeeping_when.values())]
-        self.telling_keys = {*from_payload, *rule.fields, *rule.name_keys, *rule.device_keys}
-        """Of a flat document: those whose values decide how it is read."""
+        self.telling_keys = {*from_payload, *rule.name_keys, *rule.device_keys}
+        """The paths whose values decide how a document is read."""
+        self.telling_keys.update(rule.fields if rule.hint else ())
         self.telling_keys.update(*(test.telling_keys for test in tests))
 
     def name(self, scope: Scope) -> Naming:

@@ -25,9 +25,9 @@ def read_series(
         return None
     columns = dict(zip(keys, zip(*map(dict.values, records), strict=True), strict=True))
     kinds = {key: set(map(type, column)) for key, column in columns.items()}
-    telling, times = set(), {"time"}
+    telling, times = set[str](), {"time"}
     for bound in rules:
-        telling |= bound.compiled.telling_keys
+        telling.update(bound.compiled.telling_keys, bound.rule.fields)
         times.update(bound.rule.time)
     if len(timed := times & columns.keys()) != 1 or timed & telling:
         return None

@@ -1,11 +1,11 @@
-"""A short cut for flat documents: a device sends the same keys again and again.
+"""A short cut: a device sends the same keys again and again.
 
-What the rules make of a flat document depends on its keys, and on the values under the few keys
-that they look into. So they are asked once, with a marker in place of each other value, and where
-the markers come out shows which key feeds which sensor.
+What the rules make of a document depends on its keys, on which of its times can be trusted, and on
+the values under the few keys that they look into. So they are asked once, with a marker in place of
+each other value, and where the markers come out shows which value feeds which sensor.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from streamlearn.decode.payloads import Document
@@ -13,7 +13,7 @@ from streamlearn.decode.reports import Event, Report
 from streamlearn.decode.rules import BoundRule
 from streamlearn.decode.scalars import read_scalar
 from streamlearn.decode.skips import SkipError, Skips
-from streamlearn.decode.times import trusted_time
+from streamlearn.decode.times import EARLIEST, trusted_time
 from streamlearn.readings import Value
 
 Ask = Callable[[Sequence[BoundRule], Document, Skips], list[Event] | None]
@@ -23,22 +23,27 @@ _MOST_VARIANTS = 1_000
 _OVERHEAD_BYTES = 150
 
 
-class Shape(NamedTuple):
+class Blank(NamedTuple):
+    """A report that waits for its values. A place is an index into a document's values."""
+
     full_name: str
     short_name: str
     repeats_s: float | None
-    sources: list[tuple[str, str]]
-    """Each sensor, and the key of its value."""
+    time: int | None
+    """Which of the form's times it has."""
+    sources: list[tuple[str, int]]
+    """Each sensor, and the place of its value."""
 
 
 class Form(NamedTuple):
     """Of documents with the same keys."""
 
-    times: list[str]
-    telling: list[str]
-    """The keys whose values the rules look into."""
-    shapes: dict[tuple[Any, ...], Shape | None]
-    """By those values. None where there is no short cut."""
+    times: list[int]
+    """The places where the rules may look for a time."""
+    telling: list[int]
+    """The places whose values the rules look into."""
+    shapes: dict[tuple[Any, ...], list[Blank] | None]
+    """By what those hold. None where there is no short cut."""
 
 
 Forms = dict[tuple[object, ...], Form]
@@ -50,62 +55,114 @@ class Shapes:
         """Roughly, of all that has been put in `Forms`."""
         self._ask, self._skips = ask, skips
 
-    def read(self, document: Document, rules: Sequence[BoundRule], forms: Forms) -> Report | None:
-        """What `rules` would read, or None if they have to be asked."""
-        if not _NESTED.isdisjoint(map(type, document.values())):
-            return None
-        keys = type(document), *document
-        times, telling, shapes = forms.get(keys) or self._add_form(keys, document, rules, forms)
-        time = trusted_time(document[times[0]], self._skips.message.received) if times else None
-        if times and (time is None or len(times) > 1):
-            return None
-        # True equals 1, but is spelt differently in a name.
-        told = tuple([(document[key], type(document[key])) for key in telling]) if telling else ()
-        if told not in shapes and len(shapes) < _MOST_VARIANTS:
-            shapes[told] = self._probe(document, rules, {*times, *telling}, time)
-            self.size_bytes += len(str(told)) + _OVERHEAD_BYTES * (1 + len(document))
-        if not (shape := shapes.get(told)):
-            return None
-        values: dict[str, Value | None] = {}
-        try:
-            for sensor, key in shape.sources:
-                sent = document[key]
-                values[sensor] = sent if type(sent) is float else read_scalar(sent)
-        except SkipError:
-            return None
-        return Report(shape.full_name, shape.short_name, values, time, 0.0, shape.repeats_s)
-
-    def _add_form(
-        self, keys: tuple[object, ...], document: Document, rules: Sequence[BoundRule], forms: Forms
-    ) -> Form:
-        times = {key for bound in rules for key in bound.rule.time}
-        telling = {key for bound in rules for key in bound.compiled.telling_keys}
-        forms[keys] = Form(
-            [k for k in document if k in times], [k for k in document if k in telling], {}
-        )
-        self.size_bytes += sum(map(len, document)) + _OVERHEAD_BYTES * (1 + len(document))
-        return forms[keys]
+    def read(self, document: Document, rules: Sequence[BoundRule], forms: Forms) -> list[Event]:
+        """What `rules` would read. Empty if they have to be asked."""
+        keys, values, nodes = _flattened(document)
+        if not (form := forms.get(keys)):
+            form = forms[keys] = _form(nodes, rules)
+            self.size_bytes += len(str(keys)) + _OVERHEAD_BYTES * (1 + len(values))
+        times, received = [], self._skips.message.received
+        told: list[object] = []
+        for at in form.times:
+            times.append(time := trusted_time(values[at], received))
+            told.append(time is None)
+        for at in form.telling:
+            told += values[at], type(values[at])  # True equals 1, but is spelt differently.
+        blanks = form.shapes.get(variant := tuple(told))
+        if not blanks and variant not in form.shapes and len(form.shapes) < _MOST_VARIANTS:
+            blanks = form.shapes[variant] = self._probe(nodes, form, times, rules)
+            self.size_bytes += len(str(told)) + _OVERHEAD_BYTES * (1 + len(values))
+        reports: list[Event] = []
+        for full_name, short_name, repeats_s, which, sources in blanks or ():
+            read: dict[str, Value | None] = {}
+            try:
+                for sensor, at in sources:
+                    sent = values[at]
+                    read[sensor] = sent if type(sent) is float else read_scalar(sent)
+            except SkipError:
+                return []
+            time = None if which is None else times[which]
+            reports.append(Report(full_name, short_name, read, time, 0.0, repeats_s))
+        return reports
 
     def _probe(
-        self, document: Document, rules: Sequence[BoundRule], kept: set[str], time: float | None
-    ) -> Shape | None:
+        self, nodes: list[Any], form: Form, times: list[float | None], rules: Sequence[BoundRule]
+    ) -> list[Blank] | None:
         if any(bound.rule.skip == "discovery" for bound in rules):
             return None  # It would learn from the markers.
-        markers: dict[object, str] = {
-            _marker(at): key for at, key in enumerate(document) if key not in kept
-        }
-        probe = type(document)(document | {key: marker for marker, key in markers.items()})
+        which = {at: n for n, at in enumerate(form.times) if times[n]}
+        entries, kept = _entries(nodes), set(form.telling)
+        places: dict[object, int] = {}
+        for at, (node, key, value) in enumerate(entries):
+            if at not in kept and type(value) not in _NESTED:
+                node[key] = EARLIEST + 1e-4 * (at + 0.123) if at in which else -1.23e-200 * (at + 1)
+                places[node[key]] = at
         skips = Skips()
         skips.message = self._skips.message
-        match self._ask(rules, probe, skips):
-            case [Report(full, short, values, found, _, repeats_s)] if found == time:
-                if not skips.counts and all(value in markers for value in values.values()):
-                    return Shape(
-                        full, short, repeats_s, [(s, markers[v]) for s, v in values.items()]
-                    )
-        return None
+        try:
+            events = self._ask(rules, nodes[0], skips) or []
+        except SkipError:
+            return None
+        finally:
+            for node, key, value in entries:
+                node[key] = value
+        blanks = [
+            Blank(
+                *(event.full_name, event.short_name, event.repeats_s),
+                which[places[event.time]] if event.time else None,
+                [(sensor, places[marker]) for sensor, marker in event.values.items()],
+            )
+            for event in events
+            if isinstance(event, Report)
+            and places.keys() >= {*event.values.values(), *filter(None, [event.time])}
+        ]
+        return blanks if len(blanks) == len(events) and not skips.counts else None
 
 
-def _marker(at: int) -> float:
-    """A number that no device sends."""
-    return -1.2345e-200 * (at + 1)
+def _flattened(document: Document) -> tuple[tuple[object, ...], list[Any], list[Any]]:
+    """What documents of one form share; all the values; and the objects and arrays, by depth."""
+    if _NESTED.isdisjoint(map(type, document.values())):
+        return (type(document), *document), [*document.values()], [document]
+    keys: list[object] = [type(document)]
+    values: list[Any] = []
+    nodes: list[Any] = [document]
+    for node in nodes:
+        keys.append(range(len(node)) if type(node) is list else (*node,))
+        for value in node if type(node) is list else node.values():
+            if type(value) in _NESTED:
+                keys.append(len(values))
+                nodes.append(value)
+            values.append(value)
+    return tuple(keys), values, nodes
+
+
+def _entries(nodes: list[Any]) -> list[tuple[Any, Any, Any]]:
+    """For each place: the object or array, the key or index, and the value."""
+    return [
+        (node, *entry)
+        for node in nodes
+        for entry in (enumerate(node) if type(node) is list else node.items())
+    ]
+
+
+def _form(nodes: list[Any], rules: Sequence[BoundRule]) -> Form:
+    times = _with_endings(path for bound in rules for path in bound.rule.time)
+    telling = _with_endings(path for bound in rules for path in bound.compiled.telling_keys)
+    tags = {bound.rule.tags.rpartition(".")[2] for bound in rules if bound.rule.tags}
+    form, parents = Form([], [], {}), {}
+    for at, (node, key, value) in enumerate(_entries(nodes)):
+        if type(value) in _NESTED:
+            parents[id(value)] = str(key).rpartition(".")[2]
+            continue
+        parent = parents.get(id(node))
+        names = key, f"{parent}.{key}"
+        if type(node) is list or not times.isdisjoint(names):
+            form.times.append(at)
+        if parent in tags or not telling.isdisjoint(names):
+            form.telling.append(at)
+    return form
+
+
+def _with_endings(paths: Iterable[str]) -> set[str]:
+    """A path may start at any depth, so a value is known by its own key and its parent's."""
+    return {name for path in paths for name in (path, ".".join(path.split(".")[-2:]))}

@@ -3,7 +3,6 @@
 A birth gives the names, aliases and types that later data leaves out. They hold until the death.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -15,7 +14,7 @@ from streamlearn.decode.sparkplug_schema import parse_payload, payload_class
 from streamlearn.decode.sparkplug_values import BOOLEAN, metric_values
 from streamlearn.decode.times import trusted_time
 from streamlearn.errors import MissingExtraError
-from streamlearn.readings import Message
+from streamlearn.readings import Message, Value
 
 NAMESPACE = "spBv1.0/"
 _KINDS = {"NBIRTH": 4, "NDATA": 4, "NDEATH": 4, "DBIRTH": 5, "DDATA": 5, "DDEATH": 5}
@@ -109,12 +108,12 @@ class Sparkplug:
         is_birth = kind.endswith("BIRTH")
         birth = Birth() if is_birth else node.births.get(device) or Birth()
         walk = _MetricWalk(process, birth, self._skips, learning=is_birth)
-        reports: list[Event] = list(walk.visit(payload.metrics, "", payload.timestamp, 0))
+        walk.visit(payload.metrics, "", payload.timestamp, 0)
         if is_birth:
             self._nodes.set_birth(node, device, birth)
         elif walk.met_strangers or device not in node.births:
             self._request_rebirth(node_name, node)
-        return reports
+        return walk.reports
 
     def _node_death(self, node_name: str, payload: Any) -> list[Event]:
         self._skips.add(Reason.AVAILABILITY)
@@ -145,37 +144,48 @@ class _MetricWalk:
     """One pass over a payload's metrics, and the members of its templates."""
 
     def __init__(self, process: str, birth: Birth, skips: Skips, *, learning: bool) -> None:
+        self.reports: list[Event] = []
         self.met_strangers = False
+        self._timestamp = -1
+        self._values: dict[str, Value | None] = {}
+        """Those of the last report, which has that timestamp."""
         self._process = process
         self._birth = birth
         self._skips = skips
         self._learning = learning
         self._room = limits.FIELDS
 
-    def visit(self, metrics: Any, prefix: str, timestamp: int, depth: int) -> Iterator[Report]:
+    def visit(self, metrics: Any, prefix: str, timestamp: int, depth: int) -> None:
         for metric in metrics:
             self._room -= 1
             if self._room < 0:
                 raise SkipError(Reason.TOO_MANY)
             try:
-                yield from self._visit_one(metric, prefix, metric.timestamp or timestamp, depth)
+                self._visit_one(metric, prefix, metric.timestamp or timestamp, depth)
             except SkipError as skip:
                 self.met_strangers |= skip.reason is Reason.NO_BIRTH
                 self._skips.add(skip.reason)
 
-    def _visit_one(self, metric: Any, prefix: str, timestamp: int, depth: int) -> Iterator[Report]:
+    def _visit_one(self, metric: Any, prefix: str, timestamp: int, depth: int) -> None:
         name = self._name(metric, prefix)
         if name == "bdSeq" or name.startswith(_HOUSEKEEPING):
             return
-        if not metric.HasField("template_value"):
-            values = metric_values(metric, name, metric.datatype or self._birth.types.get(name, 0))
-            time = trusted_time(timestamp, self._skips.message.received)
-            self._room -= max(len(values) - 1, 0)
-            yield Report(NAMESPACE + self._process, self._process, values, time)
+        if (field := metric.WhichOneof("value")) != "template_value":
+            values = metric_values(
+                metric, field, name, metric.datatype or self._birth.types.get(name, 0)
+            )
+            if len(values) > 1:
+                self._room -= len(values) - 1
+            if timestamp == self._timestamp and self._values.keys().isdisjoint(values):
+                self._values |= values
+            else:
+                self._timestamp, self._values = timestamp, values
+                time = trusted_time(timestamp, self._skips.message.received)
+                self.reports.append(Report(NAMESPACE + self._process, self._process, values, time))
         elif depth >= limits.NESTING:
             raise SkipError(Reason.TOO_DEEP)
         elif not metric.template_value.is_definition:
-            yield from self.visit(metric.template_value.metrics, f"{name}/", timestamp, depth + 1)
+            self.visit(metric.template_value.metrics, f"{name}/", timestamp, depth + 1)
 
     def _name(self, metric: Any, prefix: str) -> str:
         alias = f"{prefix}{metric.alias}" if metric.HasField("alias") else ""

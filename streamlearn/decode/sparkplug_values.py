@@ -17,11 +17,12 @@ _BOOLEAN_ARRAY = 32
 _GOOD_QUALITY = range(192, 256)
 
 
-def metric_values(metric: Any, name: str, datatype: int) -> dict[str, Value | None]:
+def metric_values(
+    metric: Any, field: str | None, name: str, datatype: int
+) -> dict[str, Value | None]:
     """By sensor, of which an array has several. Raises SkipError if there is no measurement."""
     if datatype in _NO_MEASUREMENT:
         raise SkipError(Reason.HOUSEKEEPING)
-    field = metric.WhichOneof("value")
     usable = not metric.is_null and _has_good_quality(metric)
     if field == "bytes_value":
         items = _read_array(metric.bytes_value, datatype)

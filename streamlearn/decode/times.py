@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-_EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
+EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _AHEAD_S = 300
 _LONGEST_TEXT = 64
 _TICKS_PER_S = (1, 1e3, 1e6, 1e9)
@@ -18,14 +18,14 @@ def trusted_time(written: object, received: float) -> float | None:
     if isinstance(written, str) and len(written) <= _LONGEST_TEXT:
         if written[4:5] == "-" or "T" in written:
             time = _zoned_time(written)
-            return time if time is not None and _EARLIEST <= time <= latest else None
+            return time if time is not None and EARLIEST <= time <= latest else None
         try:
             written = float(written)
         except ValueError:
             return None
     if isinstance(written, int | float):
         for ticks in _TICKS_PER_S:
-            if _EARLIEST * ticks <= written <= latest * ticks:
+            if EARLIEST * ticks <= written <= latest * ticks:
                 return written / ticks
     return None
 

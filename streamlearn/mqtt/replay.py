@@ -12,6 +12,7 @@ from streamlearn.config.durations import spoken
 from streamlearn.config.settings import Settings
 from streamlearn.decode import Decoder, encode_row
 from streamlearn.decode.skips import Reason
+from streamlearn.decode.times import EARLIEST
 from streamlearn.errors import BrokerError, ConfigError, InputError
 from streamlearn.mqtt.client import Client
 from streamlearn.mqtt.outbox import Outgoing
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 Chunks = Iterable[Batch | list[Message]]
 
 _WEEK_S = 7 * 86_400
-_YEAR_2000 = 946_684_800
 _QUEUED = 100
 _USUAL_SPEED = 60
 
@@ -48,7 +48,7 @@ def replay(
         shift_s = whole_week_shift(first, last, time.time())
         if shift_s:
             log.info("Shifting the times by %+d weeks, so they are trusted.", shift_s // _WEEK_S)
-        if (too_old_s := _YEAR_2000 - shift_s - first) > 0:
+        if (too_old_s := EARLIEST - shift_s - first) > 0:
             log.warning("Leaving out the first %s, which fall before 2000.", spoken(too_old_s))
             first += too_old_s
         began, sent, shown_at = time.monotonic(), 0, first
@@ -64,7 +64,7 @@ def replay(
 
 def whole_week_shift(first: float, last: float, now: float) -> float:
     """What to add to times for a service to trust them. Whole weeks keep the days and hours."""
-    if first >= _YEAR_2000 and last <= now:
+    if first >= EARLIEST and last <= now:
         return 0
     return math.floor((now - last) / _WEEK_S) * _WEEK_S
 
@@ -107,7 +107,7 @@ def _messages(
     decoder = Decoder(settings)
     for chunk in chunks:
         if isinstance(chunk, Batch):
-            yield from _rows(chunk[chunk.time + shift_s >= _YEAR_2000], root, shift_s)
+            yield from _rows(chunk[chunk.time + shift_s >= EARLIEST], root, shift_s)
         else:
             # None is retained: that would replace what the broker holds with something older.
             for message in chunk:

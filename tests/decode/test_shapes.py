@@ -1,4 +1,4 @@
-"""The short cuts for flat documents and batches, beside the rules that they stand in for."""
+"""The short cuts for documents and batches, beside the rules that they stand in for."""
 
 import json
 import random
@@ -10,6 +10,15 @@ from tests.decode.test_properties import LOADED
 from tests.decode.wire import NOW, decoder_with, message
 
 VALUES = [1, True, 1.0, 0, 2.5, NOW, NOW - 5, None, "bad", "offline", "3 W", "a", "x" * 300, {}]
+
+
+def vary(node, rng):
+    """Changes one value, at any depth."""
+    for key in rng.sample(list(node if isinstance(node, dict) else range(len(node))), bool(node)):
+        if isinstance(node[key], dict | list) and rng.random() < 0.9:
+            vary(node[key], rng)
+        else:
+            node[key] = rng.choice(VALUES)
 
 
 def families(rng):
@@ -37,8 +46,7 @@ def families(rng):
         )
         yield message(seed.topic, json.dumps([batch, *(batch | change for change in changes)]))
         for _ in range(6):
-            for key in rng.sample(list(fields), min(len(fields), 1)):
-                fields[key] = rng.choice(VALUES)
+            vary(fields, rng)
             yield message(seed.topic, json.dumps([fields] if listed else fields))
 
 
@@ -57,5 +65,6 @@ def test_it_reads_what_the_rules_read(monkeypatch):
     for sent, readings in zip(messages, found, strict=True):
         assert readings == repr(plain.decode(sent)), sent
     assert (quick.skipped, quick.state) == (plain.skipped, plain.state)
-    assert sum(map(bool, cut_short)) > 1_000
+    assert sum(map(bool, cut_short)) > 2_000
+    assert sum(len(reports) > 1 for reports in cut_short) > 100
     assert sum(map(bool, series)) > 20
