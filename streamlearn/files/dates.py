@@ -86,10 +86,8 @@ def unix_seconds(moments: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:
     """Whole seconds and the fraction are converted apart, as a float cannot hold nanoseconds."""
     values = (moments.dt.tz_convert(None) if moments.dt.tz else moments).to_numpy()
     whole = values.astype("datetime64[s]")
-    seconds: NDArray[np.float64] = whole.astype(np.int64) + (values - whole) / np.timedelta64(
-        1, "s"
-    )
-    return seconds
+    fraction: NDArray[np.float64] = (values - whole) / np.timedelta64(1, "s")
+    return whole.astype(np.int64) + fraction
 
 
 def read_moments(texts: "pd.Series[str]", order: str) -> Moments:
@@ -114,7 +112,8 @@ def date_order(chunks: Iterable["pd.Series[str]"]) -> str:
     dates: list[str] = []
     for texts in chunks:
         unusual = texts[~texts.str.fullmatch(_ISO).to_numpy(bool)]
-        dates = sorted({*dates, *(spelling(text).date for text in unusual.unique())})
+        hourly = unusual.str.replace(r":[0-5]\d", ":00", regex=True).unique()  # Far fewer.
+        dates = sorted({*dates, *(spelling(text).date for text in hourly)})
         if not dates:
             return "ymd"
         readings = _best_readings(dates)
@@ -151,7 +150,8 @@ def _midnights(dates: Sequence[str], order: str) -> NDArray[np.float64]:
     parts = pd.Series([" ".join(_DATE_PART.findall(date.lower())) for date in dates], dtype=object)
     midnights = np.full(len(dates), np.nan)
     for form in *_ORDERS[order], *_CLEAR_FORMATS:
-        left = np.isnan(midnights)
+        if not (left := np.isnan(midnights)).any():
+            break
         if form == "%Y%m%d":
             left &= parts.str.len().to_numpy() == 8
         midnights[left] = unix_seconds(pd.to_datetime(parts[left], format=form, errors="coerce"))

@@ -29,8 +29,7 @@ def influx_table(file: TextFile, separator: str) -> Table:
 
     def chunks(_: Collection[str]) -> Iterator[pd.DataFrame]:
         with file.open() as (text, report):
-            lines = csv.reader(text, delimiter=separator, skipinitialspace=True)
-            readings = _readings([cell.strip() for cell in line] for line in lines)
+            readings = _readings(csv.reader(text, delimiter=separator, skipinitialspace=True))
             while rows := list(islice(readings, CHUNK_CELLS // 4)):
                 chunk = pd.DataFrame(rows, columns=["time", "process", "sensor", "value"])
                 with suppress(ValueError):  # Words and booleans stay text.
@@ -48,33 +47,30 @@ def _is_header(row: list[str]) -> bool:
 def _readings(rows: Iterable[list[str]]) -> Iterator[_Reading]:
     header: list[str] = []
     grouped: list[str] = []
-    for row in rows:
+    for row in ([*map(str.strip, cells)] for cells in rows):
         if len(row) < 2 or not any(row) or row[0].startswith("#"):
             grouped = row if row[:1] == ["#group"] else grouped
         elif _is_header(row):
             header, time = row, row.index("_time")
-            series, fields = _roles(header, grouped)
+            field = row.index("_field") if "_field" in row and "_value" in row else None
+            series, values = _roles(header, grouped)
         elif header and len(row) != len(header):
             raise InputError(
                 f"the row {','.join(row)[:80]!r} does not fit its header. Export it again."
             )
         elif header:
-            process = "/".join(row[column] for column in series if row[column])
-            for column in fields:
-                is_long = header[column] == "_value"
-                sensor = header[column] if not is_long else "value"
-                if is_long and "_field" in header:
-                    sensor = row[header.index("_field")]
+            process = "/".join(filter(None, map(row.__getitem__, series)))
+            for column, sensor in values:
                 if row[column]:
-                    yield row[time], process, sensor, row[column]
+                    yield row[time], process, sensor if field is None else row[field], row[column]
 
 
-def _roles(header: list[str], grouped: list[str]) -> tuple[list[int], list[int]]:
-    """The columns that name the series, and those that hold values."""
+def _roles(header: list[str], grouped: list[str]) -> tuple[list[int], list[tuple[int, str]]]:
+    """The columns that name the series, and those that hold values, each with its sensor."""
     others = [column for column, name in enumerate(header) if name not in _BOOKKEEPING]
     others.sort(key=lambda column: (header[column] != "_measurement", header[column]))
     if "_value" in header:
-        return others, [header.index("_value")]
+        return others, [(header.index("_value"), "value")]
     # After a pivot each field is a column, and only the group key tells the tags from them.
     series = [c for c in others if header[c] == "_measurement" or grouped[c : c + 1] == ["true"]]
-    return series, [column for column in others if column not in series]
+    return series, [(column, header[column]) for column in others if column not in series]

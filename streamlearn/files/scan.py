@@ -55,7 +55,8 @@ def scan_table(
     clock = find_clock(table, first, options)
     shape = find_shape(first, clock.read(first).seconds, clock.spare)
     # Keys are read as text, or the device 007 would be 7 in one chunk and 007 in the next.
-    chunks = table.chunks(shape.keys) if shape.keys else chain([first], chunks)
+    again = shape.keys and table.guesses_types
+    chunks = table.chunks(shape.keys) if again else chain([first], chunks)
 
     wall, index, untimed, runs = WallClock(zone), _Index(shape), _Untimed(clock), []
     for chunk in map(shape.without_empty_rows, chunks):

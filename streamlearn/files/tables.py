@@ -28,6 +28,8 @@ class Table:
     may_group_by_points: bool = False
     """Whether 1.234 can be a thousand and more where no other number says so."""
     time_column: str | None = None
+    guesses_types: bool = False
+    """Whether a column that is not left as text may be numbers in one chunk and not in the next."""
 
     def mark_given(self, texts: Collection[str]) -> str | None:
         """The decimal mark, once all of the table's text cells have been seen."""
@@ -46,7 +48,7 @@ def text_table(file: TextFile, head: list[str], decimal: str | None) -> Table:
     def chunks(as_text: Collection[str]) -> Iterator[pd.DataFrame]:
         return _text_chunks(file, layout, decimal or ".", layout.names if all_text else as_text)
 
-    return Table(chunks, decimal, may_group_by_points=layout.separator == ";")
+    return Table(chunks, decimal, may_group_by_points=layout.separator == ";", guesses_types=True)
 
 
 def _text_chunks(
