@@ -15,7 +15,7 @@ from streamlearn.mqtt.handshake import connect
 from streamlearn.mqtt.inbox import Inbox
 from streamlearn.mqtt.outbox import Outbox, Outgoing
 from streamlearn.mqtt.session import Session
-from streamlearn.mqtt.topics import OFFLINE, ONLINE, covers
+from streamlearn.mqtt.topics import OFFLINE, ONLINE
 
 log = logging.getLogger(__name__)
 
@@ -94,12 +94,8 @@ class Client:
             self.outbox.send(connection)
 
     def _receive(self, connection: Connection, reconnected: float | None = None) -> None:
-        arrival = connection.take_arrived()
-        if (messages := arrival.messages) or reconnected is not None:
-            if self._session.dropped:  # The broker may have queued messages under those filters.
-                wanted = self._session.filters
-                messages = [m for m in messages if any(covers(f, m.topic) for f in wanted)]
-            self.inbox.add(arrival._replace(messages=messages, reconnected=reconnected))
+        if arrival := connection.take_arrived(reconnected):
+            self.inbox.add(arrival)
 
     def _retry_later(self, trouble: str) -> None:
         now = time.monotonic()

@@ -5,10 +5,10 @@ connection only, so an acknowledgement that outlives its connection goes nowhere
 """
 
 import select
-import socket
 import ssl
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, MQTTv5
@@ -21,9 +21,10 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from streamlearn.config.network import Broker
 from streamlearn.errors import BrokerError
 from streamlearn.mqtt import tls
+from streamlearn.mqtt.buffers import Buffers
 from streamlearn.mqtt.inbox import Arrival
 from streamlearn.mqtt.session import Session
-from streamlearn.mqtt.topics import OFFLINE
+from streamlearn.mqtt.topics import OFFLINE, covers
 from streamlearn.readings import Message
 
 ID_ADVICE = "Give each service its own state directory, and do not run a copy of one."
@@ -52,11 +53,12 @@ class Connection:
         """The limits that the broker has stated."""
         self._broker, self._session = broker, session
         self._arrived: list[Message] = []
-        self._arrived_bytes = 0
+        self._arrived_bytes = self._owed = 0
         self._packet_ids: list[int] = []
         self._confirmed: list[tuple[int, ReasonCode]] = []
         self._answers: list[ReasonCode] = []
         self._ended: ReasonCode | None = None
+        self._buffers = Buffers()
         self._paho = self._new_paho()
 
     def open(self) -> ReasonCode | None:
@@ -104,28 +106,35 @@ class Connection:
 
     def poll(self, timeout_s: float, wake: Sequence[int] = (), read: bool = True) -> None:
         """Write what is queued and read what has come, waiting for that or for a `wake` file."""
-        if self._paho.want_write():
-            self._write()
+        self._write()
         if (sock := self._paho.socket()) is not None:
-            if not (read and hasattr(sock, "pending") and sock.pending()):
+            pending = self._buffers.pending or (hasattr(sock, "pending") and sock.pending())
+            if not (read and pending):
                 readable = [sock.fileno(), *wake] if read else wake
-                select.select(readable, [sock] if self._paho.want_write() else [], [], timeout_s)
+                select.select(readable, [sock] if self._buffers.unsent else [], [], timeout_s)
             if read:
                 self._read()
             self._paho.loop_misc()
         if self._paho.socket() is None:
             raise UnavailableError(self._why_ended())
 
-    def take_arrived(self) -> Arrival:
-        """The messages read since the last call."""
+    def take_arrived(self, reconnected: float | None = None) -> Arrival | None:
+        """The messages read since the last call. None if there is nothing to tell."""
+        if not self._arrived and reconnected is None:
+            return None
         arrived, size_bytes, packet_ids = self._arrived, self._arrived_bytes, self._packet_ids
         self._arrived, self._arrived_bytes, self._packet_ids = [], 0, []
+        self._owed += len(packet_ids)
+        if self._session.dropped:  # The broker may have queued messages under those filters.
+            wanted = self._session.filters
+            arrived = [m for m in arrived if any(covers(f, m.topic) for f in wanted)]
 
         def acknowledge() -> None:
+            self._owed -= len(packet_ids)
             for packet_id in packet_ids:
                 self._paho.ack(packet_id, 1)
 
-        return Arrival(arrived, size_bytes, acknowledge)
+        return Arrival(arrived, size_bytes, acknowledge, self._owed, reconnected)
 
     def publish(self, topic: str, payload: bytes, retain: bool, qos: int) -> int:
         """Queue a message, and return its packet id."""
@@ -133,6 +142,8 @@ class Connection:
 
     def take_confirmed(self) -> list[tuple[int, ReasonCode]]:
         """The packet ids that the broker has answered since the last call, with its answers."""
+        if self._buffers.unsent:  # paho confirms QoS 0 as soon as it is in the buffer.
+            return []
         confirmed, self._confirmed = self._confirmed, []
         return confirmed
 
@@ -166,6 +177,8 @@ class Connection:
         paho.on_subscribe = lambda _c, _u, _id, answers, _p: self._answers.extend(answers)
         paho.on_publish = lambda _c, _u, id_, answer, _p: self._confirmed.append((id_, answer))
         paho.on_disconnect = lambda _c, _u, _f, reason, _p: setattr(self, "_ended", reason)
+        paho.on_socket_open = lambda _c, _u, sock: self._buffers.attach(sock)
+        paho.on_socket_close = self._on_socket_close
         paho.on_socket_register_write = lambda *_: None  # Packets then wait for `poll`, in a batch.
         return paho
 
@@ -185,29 +198,33 @@ class Connection:
             topic = message.topic
         except UnicodeDecodeError:
             topic = "\N{REPLACEMENT CHARACTER}"
-        oversized = len(message.payload) > self._session.payload_bytes
+        size = len(message.payload)
+        oversized = size > self._session.payload_bytes
         payload = b"" if oversized else bytes(message.payload)
         self._arrived.append(Message(topic, payload, time.time(), bool(message.retain), oversized))
-        self._arrived_bytes += len(topic) + len(message.payload) + _OVERHEAD_BYTES
+        self._arrived_bytes += len(topic) + size + _OVERHEAD_BYTES
         if message.qos:
             self._packet_ids.append(message.mid)
 
+    def _on_socket_close(self, *_: object) -> None:
+        with suppress(OSError):
+            self._buffers.flush()
+
     def _write(self) -> None:
-        """Nagle's algorithm joins paho's tiny writes, but would hold the last for up to 40 ms."""
-        self._paho.loop_write()
-        if isinstance(sock := self._paho.socket(), socket.socket):
-            for flushing in True, False:
-                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, flushing)
+        if self._paho.want_write():
+            self._paho.loop_write()
+        try:
+            self._buffers.flush()
+        except OSError:
+            self._read()  # The broker may have said why it hung up.
+            self.close(with_will=True)
+            raise UnavailableError(self._why_ended()) from None
 
     def _read(self) -> None:
-        # paho reads a packet at a time, and does not say when there was none.
-        while True:
-            before = len(self._arrived) + len(self._confirmed)
-            self._paho.loop_read()
-            if len(self._arrived) + len(self._confirmed) == before:
-                return
-            if self._arrived_bytes >= _BYTES_PER_POLL:
-                return
+        read_packet, buffers = self._paho.loop_read, self._buffers
+        buffers.drained = False
+        while not (read_packet() or buffers.drained or self._arrived_bytes >= _BYTES_PER_POLL):
+            pass
 
     def _await_answers(self, timeout_s: float) -> list[ReasonCode]:
         deadline = time.monotonic() + timeout_s

@@ -30,14 +30,20 @@ class Arrival(NamedTuple):
     messages: list[Message]
     size_bytes: int
     acknowledge: Callable[[], None]
+    owed: int
+    """The acknowledgements that its connection was then waiting for, its own included."""
     reconnected: float | None = None
 
 
 class Inbox:
     def __init__(self, limit_bytes: int = _LIMIT_BYTES) -> None:
-        self.messages = 0
-        """Waiting to be taken."""
-        self._room_bytes = limit_bytes
+        self.arrivals = 0
+        """Since the start."""
+        self.size_bytes = 0
+        """Of what waits to be taken."""
+        self.owed = self.most_owed = 0
+        """At the latest arrival, and the most at any on the same connection."""
+        self._limit_bytes = limit_bytes
         self._waiting: deque[Arrival] = deque()
         self._taken: list[Callable[[], None]] = []
 
@@ -46,12 +52,14 @@ class Inbox:
 
     @property
     def full(self) -> bool:
-        return self._room_bytes <= 0
+        return self.size_bytes >= self._limit_bytes
 
     def add(self, arrival: Arrival) -> None:
         self._waiting.append(arrival)
-        self._room_bytes -= arrival.size_bytes
-        self.messages += len(arrival.messages)
+        self.arrivals += 1
+        self.size_bytes += arrival.size_bytes
+        self.owed = arrival.owed
+        self.most_owed = max(self.owed, self.most_owed if arrival.reconnected is None else 0)
 
     def take(self) -> Delivery:
         """The oldest messages, all from one connection."""
@@ -63,8 +71,7 @@ class Inbox:
             size_bytes += arrival.size_bytes
             if self._waiting and self._waiting[0].reconnected is not None:
                 break
-        self._room_bytes += size_bytes
-        self.messages -= len(delivery.messages)
+        self.size_bytes -= size_bytes
         return delivery
 
     def done(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable
+from itertools import chain
 
 import msgspec
 
@@ -32,6 +33,11 @@ class Outbox:
     def __len__(self) -> int:
         return len(self._waiting) + len(self._in_flight)
 
+    @property
+    def holds_events(self) -> bool:
+        """Whether a message that is not retained is still unconfirmed."""
+        return not all(m.retain for m in chain(self._in_flight.values(), self._waiting))
+
     def add(self, messages: Iterable[Outgoing]) -> None:
         for message in messages:
             self._waiting.append(message)
@@ -48,6 +54,8 @@ class Outbox:
 
     def send(self, connection: Connection) -> None:
         """Note what the broker has confirmed, and fill the room that this makes."""
+        if not self:
+            return
         for packet_id, answer in connection.take_confirmed():
             sent = self._in_flight.pop(packet_id, None)
             if sent and not sent.payload and self._retained.get(sent.topic) is sent:

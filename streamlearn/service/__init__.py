@@ -10,5 +10,5 @@ Nothing is lost because things happen in this order:
 1. `scribe` commits a message to the journal, and only then acknowledges it.
 2. `learner` reads it from the journal, in the same way when it is new as after a restart.
 3. `keeper` writes a checkpoint. The journal is trimmed up to the checkpoint before that one.
-4. `graphs` saves a graph, and only then publishes it.
+4. A graph, change or alert is saved, and only then published. It stays until the broker has it.
 """

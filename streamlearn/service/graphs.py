@@ -1,7 +1,7 @@
 """Runs the job when it is due, and publishes its graphs. The clock is passed in.
 
-A graph is saved before it is published. So no restart can repeat a version, and the first graph
-after one is compared with what subscribers last saw.
+A graph and its changes are saved before they are published. So no restart can repeat a version or
+lose a change, and the first graph after one is compared with what subscribers last saw.
 """
 
 import logging
@@ -79,8 +79,9 @@ class Graphs:
             self._job.note_failure(str(error))
 
     def _publish(self, graph: Graph, changes: Changes | None, now: float) -> list[Outgoing]:
+        events = [(self._topics.changes, msgspec.json.encode(changes))] if changes else []
         try:
-            self._state.write("publisher", msgspec.json.encode(self._publisher.snapshot()))
+            self._state.write("publisher", msgspec.json.encode(self._publisher.snapshot()), events)
         except StoreError as error:
             if not self.trouble:
                 log.error("%s The new graph waits until there is room.", error)
@@ -89,8 +90,7 @@ class Graphs:
         self._unsaved, self.trouble = None, ""
         self.published, self.json, self.published_at = graph, graph.to_json(), now
         log.info("%s", _describe(graph, changes))
-        news = [Outgoing(self._topics.changes, msgspec.json.encode(changes))] if changes else []
-        return self.retained() + news
+        return self.retained() + [Outgoing(*event) for event in events]
 
 
 def _describe(graph: Graph, changes: Changes | None) -> str:

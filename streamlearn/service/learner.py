@@ -114,6 +114,6 @@ class Learner:
 
 
 def _follows(later: Delivery, earlier: Delivery) -> bool:
-    if later.reconnected is not None or not earlier.messages:
+    if later.reconnected is not None or not (earlier.messages and later.messages):
         return False
     return later.messages[0].received - earlier.messages[-1].received < IDLE_S

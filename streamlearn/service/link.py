@@ -38,7 +38,7 @@ class Link:
         status = Topics(settings.prefix).status
         session = Session(self.filters, known.client_id, True, self._dropped, PAYLOAD_BYTES, status)
         self._spawn = partial(Child, "link", relay, settings, session, state.path, end)
-        self._child = self._spawn()
+        self._child = self._spawn(end)
 
     def exchange(self, request: Request) -> Reply | None:
         """Publish, and wait briefly for entries. None if the link was killed, and is a new one."""
@@ -50,7 +50,7 @@ class Link:
                 raise
             log.error("%s Starting another.", error)
             self._child.close()
-            self._child = self._spawn()
+            self._child = self._spawn(request.after)
             return None
         if isinstance(reply, StreamlearnError):
             raise reply

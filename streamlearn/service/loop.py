@@ -14,6 +14,7 @@ from streamlearn.service.link import Link
 from streamlearn.service.questions import Desk
 from streamlearn.service.relay import Reply, Request
 from streamlearn.service.silence import Silence
+from streamlearn.store import StateDirectory
 from streamlearn.web import Board
 from streamlearn.web.health import Health
 
@@ -25,6 +26,7 @@ _CHORES_EVERY_S = 0.1
 
 @dataclass
 class Loop:
+    state: StateDirectory
     link: Link
     learner: Learner
     keeper: Keeper
@@ -34,7 +36,7 @@ class Loop:
     board: Board
 
     def __post_init__(self) -> None:
-        self._outgoing: list[Outgoing] = self.graphs.retained()
+        self._outgoing: list[Outgoing] = self._untold()
         self._silence = Silence(self.link.filters, self.learner.counts["readings"])
         self._chores_at = 0.0
 
@@ -43,16 +45,23 @@ class Loop:
             self._turn()
         # What there is no time for is safe in the journal.
         deadline = time.monotonic() + _DRAIN_S
-        while (not self._turn() or self._outgoing) and time.monotonic() < deadline:
-            pass
+        while time.monotonic() < deadline:
+            if self._turn() and not (self._outgoing or self.state.events):
+                break
+
+    def _untold(self) -> list[Outgoing]:
+        """What the last link may have died holding."""
+        return self.graphs.retained() + [Outgoing(*event) for event in self.state.events]
 
     def _turn(self) -> bool:
         """Returns whether the pipeline has caught up."""
         learner, keeper = self.learner, self.keeper
         reply = self.link.exchange(Request(self._outgoing, keeper.position, keeper.needless_until))
         if reply is None:
-            self._outgoing = self.graphs.retained() + learner.retained()
+            self._outgoing = self._untold() + learner.retained()
             return False
+        if reply.delivered:
+            self.state.confirm_events()
         self._outgoing = learner.take(reply.entries, reply.quiet_until)
         keeper.advance(reply.position, sum(map(len, reply.entries)))
         if learner.replaying and reply.position >= keeper.journal_end:

@@ -65,9 +65,10 @@ class Desk:
         due = not self._update and now >= self._update_at
         if due:
             self._send_update(now, connected)
+        events = [(self._topic, msgspec.json.encode(alert)) for alert in alerts]
         if self._ledger is not self._saved and (due or alerts):
-            self._save()
-        return [Outgoing(self._topic, msgspec.json.encode(alert)) for alert in alerts]
+            self._save(events)
+        return [Outgoing(*event) for event in events]
 
     def _send_update(self, now: float, connected: bool) -> None:
         began, news = time.thread_time(), self._revision != self._pipeline.revision
@@ -87,10 +88,10 @@ class Desk:
             log.log(logging.WARNING if alert.active else logging.INFO, "%s", alert.summary)
         return alerts
 
-    def _save(self) -> None:
+    def _save(self, events: list[tuple[str, bytes]]) -> None:
         """An alert is sent even if the disk is full. The next turn tries again."""
         try:
-            self._state.write("timeline", msgspec.json.encode(self._ledger))
+            self._state.write("timeline", msgspec.json.encode(self._ledger), events)
         except StoreError as error:
             log.debug("The timeline is not saved yet. %s", error)
         else:

@@ -13,17 +13,24 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
+import msgspec
+
 from streamlearn.config.settings import Settings
 from streamlearn.errors import StreamlearnError
 from streamlearn.mqtt.client import Client
+from streamlearn.mqtt.inbox import Delivery
 from streamlearn.mqtt.outbox import Outgoing
 from streamlearn.mqtt.session import Session
-from streamlearn.service.scribe import GATHER_S, Scribe
+from streamlearn.service.scribe import Scribe
 from streamlearn.store import Journal, StoreError
 
 log = logging.getLogger(__name__)
 
 _TICK_S = 0.2
+_GATHER_S = 0.06
+"""Between replies with entries. A turn of the pipeline costs as much as hundreds of messages."""
+_PAUSE_S, _FEW_BYTES = 0.001, 2**16
+"""After a small read. In a flood, waking for every few messages costs more than reading them."""
 _REPLY_BYTES = 2**20
 
 
@@ -43,17 +50,24 @@ class Reply(NamedTuple):
     """Of the journal."""
     quiet_until: float | None
     """Set if all that had arrived by this time is in this reply or an earlier one."""
+    delivered: bool
+    """Whether the broker has confirmed every event of this request and the earlier ones."""
     connected: bool
     problems: list[str]
     logged: list[tuple[int, str]]
 
 
-def relay(pipe: Connection, settings: Settings, session: Session, folder: Path, end: int) -> None:
+def relay(
+    pipe: Connection, settings: Settings, session: Session, folder: Path, end: int, read: int
+) -> None:
+    """New entries come after `end`, and after the position that the pipeline has `read`."""
     try:
         with (
             Journal(folder, end) as journal,
             Client(settings.broker, session, patient=True) as client,
         ):
+            while journal.end < read:  # These died uncommitted with the last link, and come again.
+                journal.append(msgspec.msgpack.encode(Delivery()))
             _Relay(pipe, client, journal, settings.prefix).run()
     except StreamlearnError as error:
         pipe.send(error)
@@ -66,6 +80,7 @@ class _Relay:
         self._pipe, self._client, self._journal = pipe, client, journal
         self._scribe = Scribe(client.inbox, journal, prefix)
         self._trimmed = 0
+        self._arrived_at = self._read_at = 0.0
         self._refusals: set[str] = set()
         self._records: SimpleQueue[logging.LogRecord] = SimpleQueue()
         handlers = [QueueHandler(self._records)]
@@ -80,12 +95,14 @@ class _Relay:
             self._work(0)
             tick_at = time.monotonic() + _TICK_S
             while True:
-                has_entries = self._journal.end > request.after
+                has_entries = self._journal.end > request.after or (
+                    self._client.inbox and not self._scribe.trouble
+                )
                 if (left_s := (entries_at if has_entries else tick_at) - time.monotonic()) <= 0:
                     break
                 self._work(left_s)
             if has_entries:
-                entries_at = time.monotonic() + GATHER_S
+                entries_at = time.monotonic() + _GATHER_S
             self._pipe.send(self._reply(request.after))
         self._scribe.commit(time.monotonic())
 
@@ -96,14 +113,21 @@ class _Relay:
         return request
 
     def _work(self, timeout_s: float, *wake: int) -> None:
+        if (pause_s := min(self._read_at - time.monotonic(), timeout_s)) > 0:
+            time.sleep(pause_s)
+        inbox = self._client.inbox
+        before_bytes = inbox.size_bytes
         self._client.poll(max(min(timeout_s, self._scribe.due_at - time.monotonic()), 0), wake)
-        self._scribe.work(time.monotonic())
+        now = time.monotonic()
+        if 0 < inbox.size_bytes - before_bytes < _FEW_BYTES:
+            flood = now - self._arrived_at < 3 * _PAUSE_S
+            self._arrived_at, self._read_at = now, now + flood * _PAUSE_S
+        self._scribe.work(now)
 
     def _trim(self, until: int) -> None:
         if until > self._trimmed:
-            with suppress(
-                StoreError
-            ):  # The scribe tells of a full disk. The next turn tries again.
+            # The scribe tells of a full disk. The next turn tries again.
+            with suppress(StoreError):
                 self._journal.trim(until)
                 self._trimmed = until
 
@@ -112,6 +136,7 @@ class _Relay:
         for reason in client.outbox.refused.keys() - self._refusals:
             log.error("The broker refuses what we publish: %s.", reason)
             self._refusals.add(reason)
+        scribe.enter()
         entries, position = self._journal.read(after, _REPLY_BYTES)
         quiet = position == self._journal.end and not (client.inbox or scribe.trouble)
         records = [self._records.get() for _ in range(self._records.qsize())]
@@ -120,6 +145,7 @@ class _Relay:
             position,
             self._journal.end,
             time.time() if quiet else None,
+            not client.outbox.holds_events,
             client.connected,
             [trouble for trouble in (client.trouble, scribe.trouble) if trouble],
             [(record.levelno, record.getMessage()) for record in records],

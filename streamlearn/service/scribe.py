@@ -1,7 +1,7 @@
 """Commits what has arrived to the journal, and only then acknowledges it. The clock is passed in.
 
-A commit costs far more than a message, so messages are gathered first. But a broker may send only
-a few (20, in mosquitto with MQTT 3.1.1) and then wait for us, so a lull after a run ends the wait.
+The pipeline may read an entry before it is committed. That loses nothing: until it is
+acknowledged, the broker still has it.
 """
 
 import logging
@@ -10,14 +10,12 @@ import math
 import msgspec
 
 from streamlearn.mqtt.inbox import Inbox
+from streamlearn.service.pace import Pace
 from streamlearn.store import Journal, StoreError
 
 log = logging.getLogger(__name__)
 
-GATHER_S = 0.04
-_LULL_S = 0.001
-_RUN_MESSAGES = 10
-_MOST_MESSAGES = 4_000
+_MOST_BYTES = 2 * 2**20
 _RETRY_S = 1.0
 
 
@@ -27,52 +25,42 @@ class Scribe:
         """When `work` next has something to do, if no more messages come."""
         self.trouble = ""
         self._inbox, self._journal, self._own_topics = inbox, journal, prefix + "/"
-        self._gathering_since: float | None = None
+        self._pace = Pace()
         self._seen = 0
-        self._unwritten: bytes | None = None
 
     def work(self, now: float) -> None:
         inbox = self._inbox
-        if (
-            inbox
-            and not self.trouble
-            and (inbox.messages > self._seen or self._gathering_since is None)
-        ):
-            if self._gathering_since is None:
-                self._gathering_since = now
-            self.due_at = self._gathering_since + GATHER_S
-            if inbox.full or inbox.messages >= _MOST_MESSAGES:
-                self.due_at = now
-            elif inbox.messages >= _RUN_MESSAGES:
-                self.due_at = min(self.due_at, now + _LULL_S)
-            self._seen = inbox.messages
+        if inbox.arrivals > self._seen and not self.trouble:
+            self._seen = inbox.arrivals
+            large = inbox.size_bytes + self._journal.uncommitted_bytes >= _MOST_BYTES
+            self.due_at = now if large else self._pace.due_at(now, inbox.owed, inbox.most_owed)
         if now >= self.due_at:
             self.commit(now)
 
+    def enter(self) -> None:
+        """Make entries of what has arrived, unless the disk is full."""
+        while self._inbox and not self.trouble:
+            delivery = self._inbox.take()
+            delivery.messages = [
+                m for m in delivery.messages if not m.topic.startswith(self._own_topics)
+            ]
+            if delivery.messages or delivery.reconnected:
+                self._journal.append(msgspec.msgpack.encode(delivery))
+
     def commit(self, now: float) -> None:
+        self.enter()
         try:
-            while self._unwritten or self._inbox:
-                if entry := self._unwritten or self._take():
-                    self._unwritten = entry
-                    self._journal.append(entry)
-                    self._unwritten = None
-                self._inbox.done()
+            self._journal.commit()
         except StoreError as error:
             if not self.trouble:
                 self.trouble = f"{error} Nothing is acknowledged until there is room."
                 log.error("%s", self.trouble)
             self.due_at = now + _RETRY_S
             return
+        self._inbox.done()
+        self._pace.committed()
+        self.due_at = math.inf
         if self.trouble:
             log.info("There is room for the journal again.")
-        self.due_at, self.trouble, self._gathering_since, self._seen = math.inf, "", None, 0
-
-    def _take(self) -> bytes | None:
-        """None if the broker has only sent back what we published."""
-        delivery = self._inbox.take()
-        delivery.messages = [
-            m for m in delivery.messages if not m.topic.startswith(self._own_topics)
-        ]
-        return (
-            msgspec.msgpack.encode(delivery) if delivery.messages or delivery.reconnected else None
-        )
+            self.trouble = ""
+            self.commit(now)  # What arrived meanwhile.

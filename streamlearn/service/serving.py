@@ -52,5 +52,5 @@ def serve(
                 keeper.save(learner.pipeline)
             graphs = Graphs(settings, learner.pipeline, job, state)
             board.questions = desk = Desk(settings, learner.pipeline, job.line, state)
-            Loop(link, learner, keeper, graphs, job, desk, board).run(stopping)
+            Loop(state, link, learner, keeper, graphs, job, desk, board).run(stopping)
         keeper.close(learner.pipeline)

@@ -1,7 +1,7 @@
 """A SQLite file that one process holds, and whose commits are on disk when they return."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -38,6 +38,15 @@ def open_database(path: Path, table: str, wait_s: float) -> sqlite3.Connection:
             )
         on_failure.pop_all()
     return database
+
+
+def replace_rows(
+    database: sqlite3.Connection, table: str, rows: Iterable[tuple[int | str, bytes]]
+) -> None:
+    """All or none, in one commit."""
+    with database:
+        database.execute("BEGIN")
+        database.executemany(f"REPLACE INTO {table} VALUES (?, ?)", rows)
 
 
 def check_format(version: int, path: Path) -> None:

@@ -1,9 +1,10 @@
 """The messages that have been acknowledged, kept until two checkpoints hold what they said."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from streamlearn.store.database import damaged_database, explained, open_database
+from streamlearn.store.database import damaged_database, explained, open_database, replace_rows
 
 LIMIT_BYTES = 2 * 2**30
 """A pipeline that cannot keep up must not fill the gateway's disk."""
@@ -23,6 +24,8 @@ class Journal:
         )
         self.end = max(after, self._one("SELECT max(position) FROM entries"))
         """The position of the last entry."""
+        self.uncommitted_bytes = 0
+        self._uncommitted: list[tuple[int, bytes]] = []
 
     @property
     def start(self) -> int:
@@ -35,19 +38,24 @@ class Journal:
                 raise damaged_database(self._path)
 
     def append(self, entry: bytes) -> None:
-        """It is on disk when this returns."""
-        with explained("write to", self._path):
-            self._database.execute("INSERT INTO entries VALUES (?, ?)", (self.end + 1, entry))
+        """It can be read at once, and is on disk after the next `commit`."""
         self.end += 1
+        self._uncommitted.append((self.end, entry))
+        self.uncommitted_bytes += len(entry)
+
+    def commit(self) -> None:
+        """All or nothing. After a failure it can be tried again."""
+        with explained("write to", self._path):
+            replace_rows(self._database, "entries", self._uncommitted)
+        self._uncommitted, self.uncommitted_bytes = [], 0
 
     def read(self, after: int, enough_bytes: int) -> tuple[list[bytes], int]:
         """The next entries, and the position that they reach."""
-        entries, query = [], "SELECT position, entry FROM entries WHERE position > ? ORDER BY 1"
-        with explained("read", self._path):
-            for position, entry in self._database.execute(query, [after]):
-                entries.append(entry)
-                if (enough_bytes := enough_bytes - len(entry)) <= 0:
-                    return entries, position
+        entries = []
+        for position, entry in self._after(after):
+            entries.append(entry)
+            if (enough_bytes := enough_bytes - len(entry)) <= 0:
+                return entries, position
         return entries, self.end
 
     def trim(self, until: int) -> None:
@@ -59,6 +67,14 @@ class Journal:
 
     def __exit__(self, *_: object) -> None:
         self._database.close()
+
+    def _after(self, after: int) -> Iterator[tuple[int, bytes]]:
+        committed = self.end - len(self._uncommitted)
+        if after < committed:
+            query = "SELECT position, entry FROM entries WHERE position > ? ORDER BY 1"
+            with explained("read", self._path):
+                yield from self._database.execute(query, [after])
+        yield from self._uncommitted[max(after - committed, 0) :]
 
     def _one(self, query: str) -> int:
         with explained("read", self._path):

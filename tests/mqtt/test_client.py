@@ -145,7 +145,7 @@ def test_a_payload_past_the_limit_is_left_out_and_holds_nothing_up(mosquitto, ob
     with Client(mosquitto.broker, Session(("a",), payload_bytes=100)) as client:
         client.poll(0)
         observe().publish("a", bytes(101), bytes(100_000), b"small")
-        poll_until(client, lambda: client.inbox.messages == 2)
+        poll_until(client, lambda: client.inbox.owed == 2)
         found = [(message.payload, message.oversized) for message in client.inbox.take().messages]
     assert found == [(b"", True), (b"small", False)]
 

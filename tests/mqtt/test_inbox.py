@@ -1,3 +1,5 @@
+from functools import partial
+
 from streamlearn.mqtt.inbox import Arrival, Inbox
 from streamlearn.readings import Message
 
@@ -5,7 +7,7 @@ from streamlearn.readings import Message
 def fill(inbox, acknowledged, *names, reconnected=None):
     for name in names:
         messages = [Message(name, b"", 0.0)]
-        inbox.add(Arrival(messages, 200, lambda name=name: acknowledged.append(name), reconnected))
+        inbox.add(Arrival(messages, 200, partial(acknowledged.append, name), 1, reconnected))
 
 
 def topics(delivery):

@@ -14,6 +14,7 @@ def run_for(folder, checkpoints):
     with Journal(folder) as journal:
         for entry in range(checkpoints):
             journal.append(b"entry")
+            journal.commit()
             steps = range(200 * entry, 200 * (entry + 1))
             taker.add_messages([timed("pump", at(step), at(step), amps=1.0) for step in steps])
             keeper.advance(journal.end, 5)

@@ -1,8 +1,10 @@
 import msgspec
+import psutil
 import pytest
 
 from streamlearn.config.loading import load_settings
 from streamlearn.mqtt.inbox import Delivery
+from streamlearn.mqtt.outbox import Outgoing
 from streamlearn.service.link import Link
 from streamlearn.service.relay import Request
 from streamlearn.store import StateDirectory
@@ -29,3 +31,19 @@ def test_more_messages_than_there_are_packet_ids_survive_a_stalled_pipeline(mosq
         for entry in entries:
             received += msgspec.msgpack.decode(entry, type=Delivery).messages
     assert [message.payload for message in received] == sent
+
+
+def test_an_event_counts_as_delivered_only_once_the_broker_has_it(mosquitto, link):
+    mosquitto.stop()
+    assert not link.exchange(Request([Outgoing("streamlearn/alerts", b"{}")], 0, 0)).delivered
+    mosquitto.start()
+    wait_until(lambda: link.exchange(Request([], 0, 0)).delivered)
+
+
+def test_a_new_link_numbers_on_from_what_was_read_even_if_that_was_not_committed(mosquitto, link):
+    [process] = [child for child in psutil.Process().children() if child.cmdline()[-1:] == ["link"]]
+    process.kill()
+    assert link.exchange(Request([], 5, 0)) is None
+    with Device(mosquitto.port) as device:
+        device.publish([("plant/pump", b"next")])
+    wait_until(lambda: b"next" in b"".join(link.exchange(Request([], 5, 0)).entries))

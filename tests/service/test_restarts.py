@@ -3,6 +3,8 @@
 import json
 import resource
 
+from streamlearn.config.loading import load_settings
+from streamlearn.store import StateDirectory
 from tests.brokers import wait_until
 from tests.service.rig import Device, Service, edges, plant
 
@@ -36,9 +38,11 @@ def test_it_carries_on_through_all_of_them(mosquitto, observe, tmp_path):
 
         for end in 1_500, 2_000:
             limit_files(service.parts()["link"], 20_000)
-            device.publish(messages[end - 500 : end])
+            device.publish(messages[end - 500 : end - 250])
             service.wait(lambda: "Nothing is acknowledged" in str(service.health()))
-            assert (service.health()["healthy"], service.health()["readings"]) == (False, end - 500)
+            device.publish(messages[end - 250 : end])
+            assert not service.health()["healthy"]
+            assert service.health()["readings"] <= end - 250
             if end == 1_500:
                 limit_files(service.parts()["link"], resource.RLIM_INFINITY)
             else:  # What the link holds is lost with it, but it has not acknowledged that.
@@ -66,3 +70,18 @@ def test_it_carries_on_through_all_of_them(mosquitto, observe, tmp_path):
     [state] = map(json.loads, observer.payloads("streamlearn/state/pump0"))
     assert state["state"] in labels(before)["pump0"]
     assert {json.loads(line)["level"] for line in service.log.splitlines()} >= {"info", "error"}
+
+
+def test_events_in_flight_at_a_crash_are_sent_at_the_next_start(mosquitto, observe, tmp_path):
+    settings = load_settings(overrides={"state_dir": str(tmp_path / "state")})
+    with StateDirectory(settings) as state:
+        state.write(
+            "fact", b"", [("streamlearn/alerts", b"first"), ("streamlearn/alerts", b"last")]
+        )
+    observer = observe("streamlearn/alerts")
+    with Service(tmp_path, mosquitto.url).start() as service:
+        wait_until(lambda: len(observer.messages) == 2)
+        service.stop()
+    assert observer.payloads("streamlearn/alerts") == [b"first", b"last"]
+    with StateDirectory(settings) as state:
+        assert state.events == []

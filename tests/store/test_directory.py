@@ -20,6 +20,17 @@ def test_one_service_holds_it_and_the_next_finds_what_was_saved(tmp_path):
         assert (state.read("fact"), state.read("other")) == (b"kept", None)
 
 
+def test_events_are_kept_until_they_are_confirmed(tmp_path):
+    for version in b"1", b"2":
+        with open_state(state_dir=str(tmp_path)) as state:
+            state.write("fact", version, [("changes", version)])
+    with open_state(state_dir=str(tmp_path)) as state:
+        assert state.events == [("changes", b"1"), ("changes", b"2")]
+        state.confirm_events()
+    with open_state(state_dir=str(tmp_path)) as state:
+        assert (state.read("fact"), state.events) == (b"2", [])
+
+
 def test_the_default_is_named_for_the_broker_and_prefix_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     broker = "me:hunter2@gateway"
