@@ -1,5 +1,7 @@
 """Errors that a user can fix. Each message names the cause and what to change."""
 
+from importlib.util import find_spec
+
 
 class StreamlearnError(Exception):
     """Base of every error that the command line prints without a traceback."""
@@ -37,3 +39,8 @@ class MissingExtraError(StreamlearnError):
             f'{feature} needs the "{extra}" extra. '
             f'In a clone of streamlearn, run: pip install ".[{extra}]"'
         )
+
+
+def require_extra(extra: str, module: str, feature: str) -> None:
+    if not find_spec(module):
+        raise MissingExtraError(feature, extra)

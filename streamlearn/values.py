@@ -1,4 +1,4 @@
-"""Text to values. Messages and files share it, so a replayed file reads as the file does."""
+"""Users' text, read and shown. Messages and files share this, so a replay reads as its file."""
 
 import math
 
@@ -23,3 +23,8 @@ def parse_value(text: str) -> Value | None:
     except ValueError:
         return text
     return number if math.isfinite(number) else None
+
+
+def printable(text: str) -> str:
+    """On one line, with escapes for what is not for showing, so that names still differ."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,6 +1,7 @@
 """`streamlearn demo`: the graph forming beside the true one, with no set-up."""
 
 import logging
+import math
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,14 +20,19 @@ from streamlearn.graph import Edge, Graph, LiveState
 if TYPE_CHECKING:
     from streamlearn.simulate import Plant
 
+_USUAL_S = 60
+_AFTER_FIRST_GRAPH_S = 30
+
 
 def demo(
-    seconds: Annotated[float, Option(metavar="N", min=0, max=86_400, help="How long to run.")] = 60,
+    seconds: Annotated[
+        float | None, Option(metavar="N", min=0, max=86_400, help="By default about a minute.")
+    ] = None,
     plant: Annotated[str, Option(metavar="NAME", help=options.PLANTS)] = "production-line",
     seed: options.Seed = 0,
 ) -> None:
     """Stream a simulated plant through the service, on a broker of its own."""
-    stopping = stop_request(seconds)
+    is_told_to_stop = stop_request(seconds)
     from rich.live import Live
 
     from streamlearn.mqtt.listening import listen
@@ -36,7 +42,15 @@ def demo(
 
     logging.getLogger("streamlearn").setLevel(logging.WARNING)
     view = _View(load_plant(plant))
-    with running_demo(plant, seed, seconds) as (settings, web_view, cast):
+
+    def stopping() -> bool:
+        return is_told_to_stop() or (seconds is None and time.monotonic() > view.complete_at)
+
+    with running_demo(plant, seed, _USUAL_S if seconds is None else seconds) as (
+        settings,
+        web_view,
+        cast,
+    ):
         topics = Topics(settings.prefix)
         terminal.out.print(
             f"The plant {plain(view.plant.name)} is streaming through {settings.broker}.\n"
@@ -58,6 +72,8 @@ def demo(
 class _View:
     def __init__(self, plant: "Plant") -> None:
         self.plant = plant
+        self.complete_at = math.inf
+        """When enough has been shown. The first graph may wait minutes for the compiler."""
         self._began = time.monotonic()
         self._graph: Graph | None = None
         self._states: dict[str, LiveState] = {}
@@ -72,6 +88,8 @@ class _View:
         until = graph.about.data_until
         step = int((until.timestamp() - FIRST_MONDAY) / self.plant.step_s) if until else 0
         self._truth = {(e.source, e.target): e.delay_s for e in self.plant.true_edges(step)}
+        if not self._graph:
+            self.complete_at = max(self._began + _USUAL_S, time.monotonic() + _AFTER_FIRST_GRAPH_S)
         self._graph = graph
         if not terminal.out.is_terminal:  # A pipe gets the picture only at the end.
             terminal.out.print(self._score())

@@ -103,10 +103,3 @@ def _gathering(
         command(*arguments, **{n: v for n, v in given.items() if n in own}, **{into: gathered})
 
     return with_parameters(flagged, [*own.values(), *added])
-
-
-Config = Annotated[Path | None, Option(metavar="FILE")]  # TEMPORARY
-BrokerUrl = Annotated[str | None, Option(metavar="URL")]
-Prefix = Annotated[str | None, Option()]
-Step = Annotated[str | None, Option()]
-MaxDelay = Annotated[str | None, Option()]

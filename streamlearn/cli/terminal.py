@@ -14,17 +14,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from streamlearn.values import printable
+
 _TIME = "%Y-%m-%dT%H:%M:%S%z"
 
 out = Console(
     markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 240
 )
 err = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
-
-
-def plain(text: str) -> str:
-    """`text` on one line, with escapes in place of the characters that are not for showing."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+plain = printable
 
 
 def show_error(message: str) -> None:

@@ -76,8 +76,9 @@ def read_cell(text: str, mark: str | None) -> Cell:
 def in_one_unit(cells: Sequence[Cell]) -> list[Value | None]:
     """The values of one sensor's distinct cells. Dashboards write 950 W and then 1.2 kW."""
     words = {cell.value.lower() for cell in cells if isinstance(cell.value, str)}
-    if words == {"none"}:  # It is a state only among others, such as low and high.
-        cells = [Cell(cell.text, None) if isinstance(cell.value, str) else cell for cell in cells]
+    # "None" is a state only among other words, such as low and high.
+    if words == {"none"} or any(type(c.value) is float and c.value == c.value for c in cells):
+        cells = [Cell(c.text, None) if c.text.lower() == "none" else c for c in cells]
     if not any(cell.unit for cell in cells):
         return [cell.value for cell in cells]
     numbers = [

@@ -1,16 +1,16 @@
 """Writes a graph in the format that the file's suffix names."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 
 from streamlearn.answers import Questions
-from streamlearn.errors import InputError, MissingExtraError
-from streamlearn.files.labels import delay_label, printable
+from streamlearn.config.durations import spoken
+from streamlearn.errors import InputError, require_extra
 from streamlearn.files.opening import replacing
 from streamlearn.graph import Graph
+from streamlearn.values import printable
 
 _REPORT = ".html"
 
@@ -25,8 +25,8 @@ def check_graph_path(path: Path) -> None:
     if writer is None and not is_report(path):
         suffixes = ", ".join([*_WRITERS, _REPORT])
         raise InputError(f"Cannot write a graph to {path}. End it in one of {suffixes}.")
-    if writer is _write_picture and not find_spec("matplotlib"):
-        raise MissingExtraError("A picture of the graph", "plot")
+    if writer is _write_picture:
+        require_extra("plot", "matplotlib", "A picture of the graph")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
     if path.is_dir():
@@ -72,9 +72,10 @@ def _write_dot(graph: Graph, path: Path) -> None:
     lines += [f"  {_quoted(node.id)} [label={_label(node.id)}];" for node in graph.nodes]
     for edge in graph.edges:
         style = "" if edge.directed else ", dir=none, style=dashed"
+        delay = spoken(edge.delay_s) if edge.delay_s else ""
         lines.append(
             f"  {_quoted(edge.source)} -> {_quoted(edge.target)} "
-            f"[label={_label(delay_label(edge))}, penwidth={1 + 3 * edge.strength:.2f}{style}];"
+            f"[label={_label(delay)}, penwidth={1 + 3 * edge.strength:.2f}{style}];"
         )
     path.write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
 

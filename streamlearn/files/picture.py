@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import style
@@ -19,9 +19,9 @@ from matplotlib.textpath import TextToPath
 from numpy.typing import NDArray
 
 from streamlearn.config.durations import spoken
-from streamlearn.files.labels import delay_label, printable
 from streamlearn.files.placement import Place, Placement, place
 from streamlearn.graph import Edge, Graph, Node
+from streamlearn.values import printable
 
 _INK, _FAINT, _FILL, _LINE, _FEEDBACK = "#16283a", "#6b7785", "#e6eff8", "#3d6a96", "#c2571a"
 _NAME_PT, _NOTE_PT = 10, 8
@@ -159,21 +159,12 @@ def _draw_edges(
             wing = np.array([0, 0.035 + weight / 130])
             corners = [curve[-1] + reach, curve[-1] + wing, curve[-1] - wing]
             axes.add_patch(Polygon(np.array(corners), color=colour, lw=0, zorder=2))
-        if label := delay_label(edge):
+        if edge.delay_s:
             others = np.concatenate([c for i, c in curves.items() if i != index] or [curve + 9])
             taken.append(_clearest_spot(curve, others, taken))
             backing = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
             x, y = taken[-1]
-            axes.text(
-                x,
-                y,
-                label,
-                size=_NOTE_PT,
-                color=colour,
-                bbox=backing,
-                ha="center",
-                va="center",
-            )
+            _centred(axes, x, y, spoken(edge.delay_s), size=_NOTE_PT, color=colour, bbox=backing)
 
 
 def _clearest_spot(curve: Curve, other_edges: Curve, labels: list[Curve]) -> Curve:
@@ -200,16 +191,11 @@ def _draw_node(axes: Axes, node: Node, label: str, box: _Box, height: float) -> 
     shape.set(**colours, ls="-" if ready else ":")
     axes.add_patch(shape)
     ink = _INK if ready else _FAINT
-    axes.text(
-        box.left + width / 2,
-        box.y,
-        label,
-        size=_NAME_PT,
-        color=ink,
-        ha="center",
-        va="center",
-        zorder=4,
-    )
+    _centred(axes, box.left + width / 2, box.y, label, size=_NAME_PT, color=ink, zorder=4)
+
+
+def _centred(axes: Axes, x: float, y: float, text: str, **looks: Any) -> None:
+    axes.text(x, y, text, ha="center", va="center", **looks)
 
 
 def _title(graph: Graph) -> str:

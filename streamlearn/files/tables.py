@@ -5,12 +5,11 @@ import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
-from streamlearn.errors import InputError, MissingExtraError
+from streamlearn.errors import InputError, require_extra
 from streamlearn.files.cells import BLANKS, decimal_mark
 from streamlearn.files.columns import UNNAMED, distinct_names
 from streamlearn.files.layout import Layout, find_layout
@@ -109,8 +108,7 @@ def _too_wide(layout: Layout, where: str) -> InputError:
 
 
 def parquet_table(path: Path, decimal: str | None, progress: Callable[[int], None]) -> Table:
-    if not find_spec("pyarrow"):
-        raise MissingExtraError("Parquet", "parquet")
+    require_extra("parquet", "pyarrow", "Parquet")
     import pyarrow.parquet
 
     def chunks(_: Collection[str]) -> Iterator[pd.DataFrame]:

@@ -4,11 +4,10 @@ import csv
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from streamlearn.errors import InputError, MissingExtraError
+from streamlearn.errors import InputError, require_extra
 from streamlearn.files.columns import listed
 from streamlearn.files.opening import TextFile
 
@@ -28,8 +27,7 @@ class Worksheet(TextFile):
 
 
 def _rows(path: Path, wanted: str | None) -> Iterator[list[object]]:
-    if not find_spec("python_calamine"):
-        raise MissingExtraError("A workbook", "excel")
+    require_extra("excel", "python_calamine", "A workbook")
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -40,9 +38,10 @@ def _rows(path: Path, wanted: str | None) -> Iterator[list[object]]:
             filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         raise InputError(f"it cannot be read as a workbook ({error}). Save it again.") from None
-    if len(filled) > 1 or wanted not in (None, *names):
+    tables = [sheet for sheet in filled if min(sheet.width, sheet.height) > 1] or filled
+    if len(tables) > 1 or wanted not in (None, *names):
         raise InputError(f"its sheets are {listed(names)}. Name one with --sheet.")
-    for sheet in filled:
+    for sheet in tables:
         yield from map(list, sheet.iter_rows())
 
 

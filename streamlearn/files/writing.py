@@ -1,7 +1,6 @@
 """Writes readings as a wide table that reads back to the same readings."""
 
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from streamlearn.batch import NUMBER, Batch
-from streamlearn.errors import InputError, MissingExtraError
+from streamlearn.errors import InputError, require_extra
 from streamlearn.files.opening import format_suffix, open_for_writing, replacing
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -21,8 +20,8 @@ def write_readings(batches: Iterable[Batch], path: Path) -> None:
     parquet = path.suffix.lower() == ".parquet"
     if not parquet and format_suffix(path) not in _SEPARATORS:
         raise InputError(f"Cannot write readings to {path}. Use .csv, .tsv, .csv.gz or .parquet.")
-    if parquet and not find_spec("pyarrow"):
-        raise MissingExtraError("Parquet", "parquet")
+    if parquet:
+        require_extra("parquet", "pyarrow", "Parquet")
     with replacing(path) as draft:
         readings = _joined(batches)
         row, times = _rows(readings)

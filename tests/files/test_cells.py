@@ -68,9 +68,10 @@ def test_units_that_do_not_convert_are_refused(load):
 
 
 def test_none_is_a_state_among_words_and_nothing_among_numbers(load):
-    readings = load("time,alarm,level\n0,None,None\n60,High,2.5\n")
+    readings = load("time,alarm,level\n0,None,None\n60,High,2.5\n120,,error\n")
     assert readings == [
         ("alarm/value", "None", 0),
         ("alarm/value", "High", 60),
         ("level/value", 2.5, 60),
+        ("level/value", "error", 120),
     ]

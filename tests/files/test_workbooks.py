@@ -32,7 +32,7 @@ def test_a_sheet_is_read_as_a_person_laid_it_out(workbook, load):
         [None, datetime(2026, 3, 4), 1234, False, None],
         [None, datetime(2026, 3, 4, 0, 0, 30), "#DIV/0!", None, "off peak"],
     ]
-    assert load(workbook(March=rows)) == [
+    assert load(workbook(Notes=[["Read me"], ["Exported by hand"]], March=rows)) == [
         ("mode/value", 'eco, "low"', MIDNIGHT - 30),
         ("pump/current", 1.234, MIDNIGHT - 30),
         ("pump/on", True, MIDNIGHT - 30),
