@@ -1,6 +1,7 @@
-"""Prints each edge of each new graph. Run it as: python subscriber.py HOST PORT"""
+"""Prints each edge of each new graph. Run it as: python subscriber.py [HOST [PORT]]"""
 
 import json
+import os
 import sys
 
 from paho.mqtt import subscribe
@@ -12,4 +13,7 @@ def show(client, userdata, message):
         print(edge["source"], arrow, edge["target"], f"after {edge['delay_s']:g} s", flush=True)
 
 
-subscribe.callback(show, "streamlearn/graph", qos=1, hostname=sys.argv[1], port=int(sys.argv[2]))
+host, port = sys.argv[1:] + ["localhost", "1883"][len(sys.argv) - 1 :]
+login = {key: os.environ.get(f"STREAMLEARN_{key.upper()}") for key in ("username", "password")}
+auth = login if login["username"] else None
+subscribe.callback(show, "streamlearn/graph", qos=1, hostname=host, port=int(port), auth=auth)

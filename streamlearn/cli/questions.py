@@ -13,7 +13,6 @@ from typer import Argument, BadParameter, Option
 
 from streamlearn.answers import Questions
 from streamlearn.cli import answers, options, terminal
-from streamlearn.cli.file_flags import with_file_flags, with_parameters
 from streamlearn.config.files import FileOptions
 from streamlearn.config.settings import Settings
 from streamlearn.errors import ConfigError
@@ -25,7 +24,8 @@ Told = tuple[object, RenderableType]
 _TIMES = "Such as 2026-03-09T14:30Z, or 2h for that long before the latest reading."
 
 
-@with_file_flags
+@options.with_file_flags
+@options.with_settings("step", "max_delay")
 def _ask(
     question: Callable[[Questions], Told],
     paths: Annotated[
@@ -36,17 +36,18 @@ def _ask(
         str | None, Option(metavar="HOST:PORT", help="The service's address: 127.0.0.1:8765.")
     ] = None,
     json: Annotated[bool, Option("--json", help="Print the answer as JSON.")] = False,
-    config: options.Config = None,
-    step: options.Step = None,
-    max_delay: options.MaxDelay = None,
-    reading: FileOptions = FileOptions(),
+    step: Annotated[str | None, Option(metavar="TIME", help="For files: the time grid.")] = None,
+    max_delay: Annotated[
+        str | None, Option(metavar="TIME", help="For files: the longest delay to look for.")
+    ] = None,
+    *,
+    settings: Settings,
+    reading: FileOptions,
 ) -> None:
     if paths and http:
         raise ConfigError("Both files and --http are given. Ask one or the other.")
     if not paths and (step or max_delay or reading != FileOptions()):
         raise ConfigError("Flags for learning are given, but no file. The service has its own.")
-    address = http and http.removeprefix("http://").rstrip("/")
-    settings = options.read_settings(config, step=step, max_delay=max_delay, http=address)
     if paths:
         with terminal.progress_bar() as progress:
             from streamlearn.api import study
@@ -55,19 +56,19 @@ def _ask(
                 study(paths, settings=settings, options=reading, progress=progress)
             )
     else:
-        answer, shown = question(_service(settings))
+        answer, shown = question(_service(http, settings))
     if json:
         sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
     else:
         terminal.out.print(shown)
 
 
-def _service(settings: Settings) -> Questions:
+def _service(http: str | None, settings: Settings) -> Questions:
     from streamlearn.remote import RemoteService
 
-    if settings.http.address is None:
+    if not (http or settings.http.address):
         raise ConfigError("http is off, so no service can be asked. Give --http, or name files.")
-    return RemoteService(str(settings.http.address), settings.http.token)
+    return RemoteService(http or str(settings.http.address), settings.http.token)
 
 
 def _command(question: Callable[..., Told]) -> Callable[..., None]:
@@ -79,7 +80,7 @@ def _command(question: Callable[..., Told]) -> Callable[..., None]:
         parts = {parameter.name: given.pop(parameter.name) for parameter in own}
         _ask(lambda asked: question(asked, **parts), **given)
 
-    return with_parameters(command, own + shared)
+    return options.with_parameters(command, own + shared)
 
 
 @_command

@@ -9,6 +9,7 @@ from streamlearn.cli import options, terminal
 from streamlearn.cli.answers import alert_line
 from streamlearn.cli.report import change_lines, graph_report, headline
 from streamlearn.cli.stopping import stop_request
+from streamlearn.config.settings import Settings
 from streamlearn.graph import Changes, Graph
 from streamlearn.readings import Message
 
@@ -16,15 +17,10 @@ if TYPE_CHECKING:
     from streamlearn.mqtt.topics import Topics
 
 
-def watch(
-    broker: options.BrokerUrl = None,
-    prefix: options.Prefix = None,
-    seconds: options.Duration = None,
-    config: options.Config = None,
-) -> None:
+@options.with_settings("broker", "prefix", *options.LOGIN)
+def watch(settings: Settings, seconds: options.Duration = None) -> None:
     """Show a running service's graph, and its changes and alerts as they come."""
     stopping = stop_request(seconds)
-    settings = options.read_settings(config, broker=broker, prefix=prefix)
     from streamlearn.mqtt.listening import listen
     from streamlearn.mqtt.topics import Topics
 
