@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.polynomial.polynomial import polysub
+from scipy.special import softmax
 
 from streamlearn.compiled import kernel
 from streamlearn.explain.situation import Situation
@@ -15,7 +16,7 @@ from streamlearn.structure.ddin.distribution.smooth import SmoothValue
 from streamlearn.structure.ddin.distribution.states import HiddenState, ShiftedTransition
 from streamlearn.structure.ddin.distribution.views import Shift, View
 
-_OWN_MEMORY_STEPS = 256
+_OWN_MEMORY_STEPS, _SAMPLED_PUSHES = 256, 32
 
 
 class Child:
@@ -61,6 +62,18 @@ class Child:
             shifts += self._situation.evidence.clock[rhythm].T @ weights
         return shifts
 
+    def pushed_by(self, process: str | None) -> Floats:
+        own = (parent for parent in self._terms if parent.process == process)
+        return sum((self.push(parent, parent.values) for parent in own), 0 * self.shifts)
+
+    def chances_of_changes(self, but_for: str) -> Floats:
+        """Of each of a state's, had one process been about as unfavourable as it ever is."""
+        steps, values, push = self.trace.changes[:, 1], self.trace.values, self.pushed_by(but_for)
+        logits = self.base[values[steps - 1]] + (self.shifts - push)[steps]
+        instead = push[np.linspace(0, len(push) - 1, _SAMPLED_PUSHES).astype(np.intp), None]
+        chances = softmax(logits + instead, axis=2)[:, np.arange(len(steps)), values[steps]]
+        return np.asarray(np.sort(chances, axis=0)[1])
+
 
 class Drift(Child):
     def moved(self, push: Floats, change: Change) -> float:
@@ -72,10 +85,7 @@ class Drift(Child):
 
     def unforeseen(self, but_for: str | None = None) -> Floats:
         """Each move less what the model foresaw, had it not known of one process."""
-        trace, shifts = self.trace, self.shifts
-        for parent in self._terms:
-            if parent.process == but_for:
-                shifts = shifts - self.push(parent, parent.values)
+        trace, shifts = self.trace, self.shifts - self.pushed_by(but_for)
         steps, unforeseen = np.flatnonzero(trace.present), np.zeros(len(shifts))
         run, order = np.cumsum(trace.starts)[steps], len(self._recursion)
         if (usable := (run == np.roll(run, order)) & (np.arange(len(run)) >= order)).any():

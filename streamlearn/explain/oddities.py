@@ -25,6 +25,7 @@ _ACQUAINTANCE_S, _ACQUAINTANCE_STEPS = 86_400, (300, 2_000)
 _BEYOND = 0.5  # of the range so far
 _MISFIT = 7.0  # standard deviations
 _OVERSTAY, _LEAST_STAY, _LEAST_STAYS = 6, 30, 20  # times the longest; steps; earlier ones
+_USUAL_NOVELTIES = 2  # other new words in the later half of its past
 _READINGS_IN_A_ROW = 3  # A fault's code or a spike comes alone.
 _LEAST_SILENCE_STEPS, _LEAST_SILENCE_S, _LEAST_GAPS = 5, 30, 10
 
@@ -63,10 +64,12 @@ def unfamiliar(situation: Situation, process: str) -> Iterator[Fault]:
 
 
 def _new_word(column: Column, sensor: Sensor) -> _Oddity:
-    """Free text is new all the time."""
+    """Free text is new all the time, and so is the name of a tool or a batch."""
     steps = np.flatnonzero(~np.isnan(column.values))
     words, firsts, which = np.unique(column.values[steps], return_index=True, return_inverse=True)
-    new = (firsts[which] >= _settled(len(steps))) & (len(words) <= MAX_LEVELS)
+    lately = np.subtract(*np.searchsorted(np.sort(firsts), [firsts, firsts / 2]))
+    new = (firsts[which] >= _settled(len(steps))) & (lately[which] < _USUAL_NOVELTIES)
+    new &= len(words) <= MAX_LEVELS
 
     def told(step: int) -> str:
         return f"reads {sensor.phrase(column.words[int(column.values[step])])}, which is new"

@@ -8,7 +8,7 @@ import numpy as np
 from streamlearn.answers import Arrival, Curve, EdgeResponse, Progress, Recent, Spell
 from streamlearn.config.durations import spoken
 from streamlearn.errors import QuestionError
-from streamlearn.explain.occasions import Cue, cues
+from streamlearn.explain.guesses import cues
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import StateTrace, Trace
 from streamlearn.graph import Edge, dated
@@ -50,7 +50,6 @@ def _options(
     source: Trace, target: Trace, delay: int, offsets: Steps
 ) -> Iterator[tuple[float, str, str, Floats, Steps]]:
     runs, outcomes = np.cumsum(source.starts), _outcomes(target)
-    cue: Cue
     for cue in cues(source, target, delay):
         cued = cue.steps(source)
         cued = cued[(cued + offsets[0] >= 0) & (cued + offsets[-1] < len(runs))]

@@ -76,6 +76,8 @@ class StateTrace(_Trace):
     states: Sequence[State]
     sureness: float
     """The probability of the state at its last reading."""
+    excused: Flags
+    """As one source's target: the steps at which it changed for some other reason."""
 
     @cached_property
     def changes(self) -> Steps:
@@ -170,7 +172,8 @@ def traces_of(
         if isinstance(signal, StateSignal):
             sureness = float(fit.posterior.smoothed[:, -1 - present[::-1].argmax()].max())
             path = signal.path[latest(_seen(present))]
-            traces.append(StateTrace(process, name, path, present, starts, states, sureness))
+            common = process, name, path, present, starts
+            traces.append(StateTrace(*common, states, sureness, np.zeros_like(starts)))
         else:
             common = process, name, np.nan_to_num(signal.filled), present, starts
             traces.append(SmoothTrace(*common, signal.sensor, signal.unit, noises[name]))

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import streamlearn
@@ -102,3 +103,33 @@ def test_silence_is_judged_by_a_process_s_own_habits():
         ("silent", "fan", None, True),
     ]
     assert [alert.time for alert in found] == list(TIMES[[1_004, 1_020, 2_790 + 45]])
+
+
+def missed(frame):
+    return [alert for alert in alerts(frame) if alert.kind == "missed_response"]
+
+
+def test_a_move_that_another_parent_made_does_not_restart_the_count():
+    cues = starts(PUMP)
+    # The fan opens the valve too, and after the cut it starts with every other start of the pump.
+    fan = np.convolve(np.isin(np.arange(STEPS), [*cues[:-10] + 30, *cues[-9::2]]), [1] * 6)
+    fan = fan[:STEPS]
+    valve = ignoring([*cues[3:40:10], *cues[-10:]]) | np.roll(fan, 3)
+    frame = plant(valve)[["pump/current", "valve/mode"]].assign(fan=fan)
+    [alert] = missed(frame)
+    assert (alert.source, alert.process, alert.time) == ("pump", "valve", TIMES[cues[-2] + 3])
+
+
+def test_a_link_that_is_seldom_called_on_is_watched():
+    steps = np.arange(STEPS)
+    cues = np.cumsum(np.random.default_rng(0).integers(120, 260, 14))
+    pump = (np.subtract.outer(steps, cues) // 15 == 0).any(axis=1)
+    valve = np.roll(pump & (steps < cues[9]), 3)
+    [alert] = missed(pd.DataFrame({"pump": pump, "valve": valve}, TIMES))
+    assert alert.time == TIMES[cues[13] + 3]
+
+
+def test_a_sensor_that_keeps_reading_new_names_is_not_unfamiliar():
+    tools = np.array([*"abcdefgh"])[np.minimum(np.arange(STEPS) // 380, 7)]
+    found = alerts(pd.DataFrame({"tool": np.where(PUMP, tools, "none")}, TIMES))
+    assert found == []

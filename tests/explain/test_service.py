@@ -44,7 +44,8 @@ def test_a_service_answers_alerts_and_remembers(mosquitto, observe, tmp_path):
     remote = RemoteService(address)
 
     def alerts():
-        return [json.loads(payload) for payload in observer.payloads("streamlearn/alerts")]
+        """One that was in flight at a crash may come twice."""
+        return [*map(json.loads, dict.fromkeys(observer.payloads("streamlearn/alerts")))]
 
     with Service(tmp_path, mosquitto.url) as service, Device(mosquitto.port) as device:
         service.start("--http", address)
