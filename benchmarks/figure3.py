@@ -64,7 +64,7 @@ def learned(truth: Truth, train: History) -> Iterator[tuple[str, object, Distrib
     """Each method's structure, distribution and CPU seconds. The paper's share their HMMs."""
     began = time.process_time()
     fits = {p: fit_process(w, train.starts, states=STATES) for p, w in train.windows.items()}
-    signals = [s for p, fit in fits.items() for s in signals_of(p, fit, train.starts)]
+    signals = [s for p, fit in fits.items() for s in signals_of(p, fit)]
     hmm_s = time.process_time() - began
     for method, settings in papers_methods(truth).items():
         began = time.process_time()

@@ -14,10 +14,13 @@ _FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, inline: bool) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, inline: bool = False) -> Any:
-    """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
+def kernel(*, inline: bool = False, brief: bool = False) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, inline: bool = False, brief: bool = False) -> Any:
+    """Compile `function` on first use, cache it on disk, and release the GIL while it runs.
+
+    A `brief` one keeps the GIL: waking another thread would take longer than it does.
+    """
     compile_ = numba.njit(
-        cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", forceinline=inline
+        cache=True, nogil=not brief, fastmath=_FAST_MATH, error_model="numpy", forceinline=inline
     )
     return compile_(function) if function else compile_

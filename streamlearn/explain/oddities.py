@@ -14,7 +14,7 @@ from streamlearn.explain.traces import SmoothTrace, StateTrace
 from streamlearn.graph import dated
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.emissions import MEAN, VARIANCE
-from streamlearn.hmm.process import ProcessFit
+from streamlearn.hmm.process import ProcessModel
 from streamlearn.hmm.sensors import MAX_LEVELS, Floats, Sensor
 from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.series import Flags, Steps
@@ -92,7 +92,7 @@ def _new_number(column: Column, sensor: Sensor) -> _Oddity:
     return steps[(steady < low - margin) | (steady > high + margin)], told
 
 
-def _no_known_state(trace: StateTrace, fit: ProcessFit, window: Window) -> _Oddity:
+def _no_known_state(trace: StateTrace, fit: ProcessModel, window: Window) -> _Oddity:
     """Readings that suit no state seen so far, though each sensor's may be usual by itself."""
     data, _ = units.encoded(trace.process, fit.sensors, window, trace.starts)
     steps = np.flatnonzero(trace.present)

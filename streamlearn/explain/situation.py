@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamlearn.config.learning import Ddin
 from streamlearn.config.names import Names, distance, named
-from streamlearn.explain.traces import SmoothTrace, StateTrace, Trace, laid_over, traces_of
+from streamlearn.explain.traces import SmoothTrace, StateTrace, Trace, traces_of
 from streamlearn.graph import Graph, State
 from streamlearn.history import History
 from streamlearn.structure.ddin.candidates import Candidates
@@ -32,8 +32,7 @@ class Learned:
     """What questions need of a model. Its readings and network, which are large, are left out."""
 
     def __init__(self, model: Model, history: History) -> None:
-        self.graph, one_step = model.graph, history.starts[:1]
-        self.fits = {p: laid_over(p, fit, (), one_step) for p, fit in model.processes.items()}
+        self.graph, self.fits = model.graph, model.processes
         network = _additive(model.network)
         self.distribution = distribution_of(history, model.processes, network, self.graph.edges)
         self.nodes = {node.id: node for node in model.graph.nodes}

@@ -1,7 +1,7 @@
 """Traces: the learned signals followed over any history, and the changes in them."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from streamlearn.compiled import kernel
 from streamlearn.graph import State
-from streamlearn.history import History, Window
-from streamlearn.hmm.process import ProcessFit
+from streamlearn.history import History
+from streamlearn.hmm.process import ProcessModel
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.ddin.distribution.particles import Values
@@ -152,22 +152,16 @@ class SmoothTrace(_Trace):
 Trace = StateTrace | SmoothTrace
 
 
-def laid_over(process: str, fit: ProcessFit, window: Window, starts: Flags) -> ProcessFit:
-    """The same model, with other readings."""
-    data, _ = units.encoded(process, fit.sensors, window, starts)
-    return replace(fit, data=data, posterior=fit.hmm.smooth(data.only(fit.modelled)))
-
-
 def traces_of(
     process: str,
-    fit: ProcessFit,
+    model: ProcessModel,
     history: History,
     states: Sequence[State],
     noises: Mapping[Hashable, float],
 ) -> list[Trace]:
     starts, traces = history.starts, list[Trace]()
-    fit = laid_over(process, fit, history.windows.get(process, ()), starts)
-    for signal in signals_of(process, fit, starts):
+    fit = units.laid_over(process, model, history.windows.get(process, ()), starts)
+    for signal in signals_of(process, fit):
         name, present = name_of(signal), signal.present
         if isinstance(signal, StateSignal):
             sureness = float(fit.posterior.smoothed[:, -1 - present[::-1].argmax()].max())

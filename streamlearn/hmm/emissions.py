@@ -139,7 +139,7 @@ def misfit(table: Floats, values: Floats, emission: Floats, at: Floats) -> float
     return excess
 
 
-@kernel
+@kernel(brief=True)
 def accumulate(
     table: Floats, values: Floats, previous: Floats, emission: Floats, at: Floats, stayed: Floats
 ) -> Floats:
@@ -181,7 +181,7 @@ def _total(
         totals[field] += amount
 
 
-@kernel
+@kernel(brief=True)
 def maximise(table: Floats, totals: Floats, most_memory: float, emission: Floats) -> None:
     """Update `emission` from `totals`. What a state has not seen of late stays as it was."""
     for k in range(len(emission)):

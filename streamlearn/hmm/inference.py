@@ -41,7 +41,7 @@ def smooth(
     stay: Floats,
     enter: Floats,
     starts: NDArray[np.bool_],
-    pull: Floats | None = None,
+    pull: NDArray[np.floating] | None = None,
 ) -> Posterior:
     """The forward-backward algorithm.
 
@@ -52,7 +52,7 @@ def smooth(
         return smooth_in_place(initial, transition, stay.T.copy(), enter.T.copy(), starts)
     # A move's pull is a likelihood of the state that it reaches, and the total that turns odds
     # into probabilities is one of the state that it leaves. The filter must not see the latter.
-    pull = np.ascontiguousarray(pull.T)
+    pull = np.ascontiguousarray(pull.T, np.float64)
     totals = np.ones(pull.shape)
     totals[:, :-1] = np.where(starts[1:], 1.0, transition @ pull[:, 1:])
     factors = np.where(starts, 1.0, pull) / totals

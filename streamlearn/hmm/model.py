@@ -76,7 +76,7 @@ def _count_moves(at: Floats, starts: NDArray[np.bool_]) -> Floats:
     return at[:, :-1] @ at[:, 1:].T - at[:, cuts] @ at[:, cuts + 1].T
 
 
-@kernel
+@kernel(brief=True)
 def maximise_transition(moves: Floats, transition: Floats) -> None:
     """Update `transition` from expected counts. A state not visited of late keeps its row."""
     states = len(moves)

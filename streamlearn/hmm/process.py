@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,18 +43,38 @@ class ProcessModel:
     def modelled_sensors(self) -> list[Sensor]:
         return [self.sensors[s] for s in np.flatnonzero(self.modelled)]
 
+    @property
+    def numeric(self) -> NDArray[np.bool_]:
+        return np.array([not sensor.levels for sensor in self.sensors])
+
+    @cached_property
+    def rarer_states(self) -> NDArray[np.intp]:
+        """All but the commonest."""
+        return np.delete(np.arange(self.hmm.states), self.hmm.shares.argmax())
+
+    @cached_property
+    def states(self) -> list[State]:
+        labels = [f"s{state + 1}" for state in range(self.hmm.states)]
+        return describe(self.hmm, self.modelled_sensors, labels)
+
+    def fitted(self, window: Window, data: Observations, posterior: Posterior) -> "ProcessFit":
+        return ProcessFit(*self._parts, window, data, posterior)
+
+    @property
+    def _parts(self) -> tuple[list[Sensor], NDArray[np.bool_], NDArray[np.bool_], Hmm, Basis, int]:
+        return self.sensors, self.modelled, self.smooth, self.hmm, self.basis, self.updates
+
 
 @dataclass(frozen=True)
 class ProcessFit(ProcessModel):
+    window: Window
     data: Observations
     """Of all the sensors."""
     posterior: Posterior
 
-    @property
+    @cached_property
     def model(self) -> ProcessModel:
-        return ProcessModel(
-            self.sensors, self.modelled, self.smooth, self.hmm, self.basis, self.updates
-        )
+        return ProcessModel(*self._parts)
 
 
 def fit_process(
@@ -78,7 +99,7 @@ def fit_process(
     else:
         modelled, smooth, fitted = np.ones(len(sensors), np.bool_), data.numeric, single(data)
     basis = Basis.of(fitted, sensors, raw, data.only(modelled))
-    return ProcessFit(sensors, modelled, smooth, fitted[0], basis, 0, data, fitted[1])
+    return ProcessFit(sensors, modelled, smooth, fitted[0], basis, 0, window, data, fitted[1])
 
 
 def _update(
@@ -97,7 +118,7 @@ def _update(
     if news or not Basis.of((hmm, found), sensors, raw, shown).resembles(previous.basis):
         return None
     kept = sensors, modelled, previous.smooth, hmm.updated(shown, found), previous.basis
-    return ProcessFit(*kept, previous.updates + 1, data, found)
+    return ProcessFit(*kept, previous.updates + 1, window, data, found)
 
 
 @kernel

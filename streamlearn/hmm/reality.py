@@ -76,7 +76,7 @@ def jumps(model: Hmm, path: NDArray[np.intp], data: Observations, one: int, othe
     return bool(gone + 2 * math.sqrt(2 * whole) >= least * whole)
 
 
-@kernel
+@kernel(brief=True)
 def likeliest(at: Floats) -> NDArray[np.intp]:
     """`at.argmax(axis=0)`, which numpy is slow at along this axis."""
     path, top = np.zeros(at.shape[1], np.intp), np.zeros(at.shape[1])

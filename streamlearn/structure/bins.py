@@ -24,16 +24,14 @@ def surprise_codes(signal: Signal, residuals: Features) -> Codes:
 def view_codes(signal: Signal, term: Term) -> Codes:
     """What a term sees of its source: a state, a move, a side of a threshold, or a third."""
     if isinstance(signal, StateSignal):
-        return _entered(signal) if term.view in (CHANGE, JOLT) else signal.path
+        return _entered(signal) if term.view in (CHANGE, JOLT) else signal.path.astype(np.intp)
     if term.view == ABOVE:
         return (signal.bands > term.threshold).astype(np.intp)
-    return _binned(
-        signal.views[CHANGE if term.view == CHANGE else LEVEL][0], signal, (1 / 3, 2 / 3)
-    )
+    return _binned(signal.view(CHANGE if term.view == CHANGE else LEVEL)[0], signal, (1 / 3, 2 / 3))
 
 
 def _entered(signal: StateSignal) -> Codes:
-    return np.where(signal.path != np.roll(signal.path, 1), signal.path + 1, 0)
+    return np.where(signal.path != np.roll(signal.path, 1), signal.path + 1, 0).astype(np.intp)
 
 
 def _binned(values: Features, signal: Signal, shares: tuple[float, ...]) -> Codes:

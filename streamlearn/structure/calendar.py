@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import LEVEL
@@ -47,10 +48,10 @@ class Hindsight:
         self._times, self._starts, self._step_s = times, starts, step_s
 
     def of(self, child: int, signal: Signal) -> Background:
-        views, level = dict(self._trends), signal.views[LEVEL]
+        views, level = dict(self._trends), signal.view(LEVEL)
         for name, groups in self._groups.items():
             usual = _mean_of_others(level, groups)
-            views[name] = usual if name == "run" else np.vstack([usual, np.roll(usual, 1, axis=1)])
+            views[name] = usual if name == "run" else _with_the_step_before(usual)
         runs = int(np.count_nonzero(self._starts))
         return Background(views | _era(level), child, {"run": runs * len(level) // 2, "era": 2})
 
@@ -94,6 +95,11 @@ def _mean_of_others(rows: Features, groups: Steps) -> Features:
     others = np.maximum(np.bincount(groups) - 1, 1).astype(np.float32)
     means: Features = (sums.take(groups, axis=1) - rows) / others[groups]
     return means
+
+
+def _with_the_step_before(rows: Features) -> Features:
+    """(rows, 2, steps), in the memory of `rows` alone."""
+    return sliding_window_view(np.hstack([rows[:, -1:], rows]), rows.shape[1], axis=1)
 
 
 def _weekend(times: Floats) -> Flags:

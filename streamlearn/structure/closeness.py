@@ -117,4 +117,4 @@ def _standard_errors(products: Features) -> float:
 
 
 def _earlier(signal: Signal, steps: int) -> Features:
-    return standardised(centred(np.roll(signal.views[LEVEL], steps, axis=1) * ~signal.starts))
+    return standardised(centred(np.roll(signal.view(LEVEL), steps, axis=1) * ~signal.starts))

@@ -9,8 +9,8 @@ from streamlearn.graph import Driver
 from streamlearn.structure.ddin.additive import AdditiveFamily, Fits, Scope
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.proposals import Proposer
-from streamlearn.structure.ddin.scopes import promises
 from streamlearn.structure.ddin.score import Parents
+from streamlearn.structure.ddin.shortlist import promises
 from streamlearn.structure.factors import LEAST_PROCESSES, Factor, find_factor, loadings
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.series import Features

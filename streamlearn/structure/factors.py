@@ -13,7 +13,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.series import Features, memories, pooled, standardised
+from streamlearn.structure.series import MEMORY_VIEWS, Features, pooled, remembered, standardised
 from streamlearn.structure.signals import Background
 
 LEAST_PROCESSES = 4
@@ -136,7 +136,7 @@ def _lagged_correlations(rows: Features, series: Features, reach: int) -> Featur
 
 def _views(factor: Features, pool: int) -> dict[str, Features]:
     series = standardised(factor[None].astype(np.float32))
-    slow = standardised(np.vstack(list(memories(series).values())))
+    slow = standardised(np.vstack([remembered(series, span) for span in MEMORY_VIEWS.values()]))
     if pool > 1:
         around = [standardised(uniform_filter1d(series, span)) for span in (pool, 4 * pool)]
         return {"around": np.vstack([*around, slow])}

@@ -9,15 +9,16 @@ from threadpoolctl import threadpool_limits
 from streamlearn.config.settings import Settings
 from streamlearn.graph import About, Driver, Edge, Graph, Node, dated
 from streamlearn.history import History, Window
-from streamlearn.hmm.process import ProcessFit, ProcessModel, describe, fit_process
+from streamlearn.hmm.process import ProcessModel, fit_process
 from streamlearn.structure.blackouts import without_blackouts
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.tables import TableNetwork, learn_tables
 from streamlearn.structure.discovery import discover
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.memory import Memory, names_of
+from streamlearn.structure.rhythms import find_rhythms
 from streamlearn.structure.series import Flags
-from streamlearn.structure.signals import signals_of, slimmed
+from streamlearn.structure.signals import Signal, signals_of
 from streamlearn.structure.summaries import summarised
 from streamlearn.structure.work import Map, Progress, Work
 
@@ -28,7 +29,7 @@ LEAST_STEPS = 40
 @dataclass(frozen=True)
 class Model:
     graph: Graph
-    processes: dict[str, ProcessFit]
+    processes: dict[str, ProcessModel]
     network: Network | TableNetwork | None
     """None while fewer than two processes are ready."""
     memory: Memory
@@ -50,10 +51,8 @@ def learn_structure(
 
 
 def _learn(history: History, settings: Settings, work: Work, earlier: Memory) -> Model:
-    fits = _fit_processes(history, settings, work, earlier)
-    signals = [s for name, fit in fits.items() for s in signals_of(name, fit, history.starts)]
+    models, signals = _fit_processes(history, settings, work, earlier)
     varying = {signal.process for signal in signals}
-    models = {name: fit.model for name, fit in fits.items()}
     memory = Memory(history.times[-1], history.step_s, history.readings, models)
     network: Network | TableNetwork | None = None
     influences, drivers = list[Influence](), list[Driver]()
@@ -64,8 +63,10 @@ def _learn(history: History, settings: Settings, work: Work, earlier: Memory) ->
             for edge in tables.influences()
         ]
     elif len(varying) > 1:
-        recall = partial(earlier.standing, history=history, fits=fits)
-        found = discover(signals, history, settings, work, recall)
+        recall = partial(earlier.standing, history=history, models=models)
+        groundwork = find_rhythms(signals, history, settings, work, recall)
+        del signals  # They are about to be inferred again, and these would stay in memory.
+        found = discover(groundwork, history.step_s, settings, work)
         network, influences, drivers = found.network, found.influences, found.drivers
         memory = replace(memory, names=names_of(found.network.candidates), findings=found.findings)
     about = About(
@@ -74,30 +75,34 @@ def _learn(history: History, settings: Settings, work: Work, earlier: Memory) ->
         readings=history.readings,
         drivers=drivers,
     )
-    nodes = [_node(name, w, fits.get(name), name in varying) for name, w in history.windows.items()]
+    nodes = [
+        _node(name, w, models.get(name), name in varying) for name, w in history.windows.items()
+    ]
     edges = [_edge(influence, history.step_s) for influence in influences]
-    return Model(Graph(about=about, nodes=nodes, edges=edges), fits, network, memory)
+    return Model(Graph(about=about, nodes=nodes, edges=edges), models, network, memory)
 
 
 def _fit_processes(
     history: History, settings: Settings, work: Work, earlier: Memory
-) -> dict[str, ProcessFit]:
+) -> tuple[dict[str, ProcessModel], list[Signal]]:
     ready = {name: window for name, window in history.windows.items() if _has_enough(window)}
     fit = partial(_fit_process, history.starts, settings.ddin.states)
-    fitted = work("Fitting HMMs", fit, [*ready.values()], [*map(earlier.processes.get, ready)])
-    return dict(zip(ready, fitted, strict=True))
+    previous = [earlier.processes.get(name) for name in ready]
+    fitted = work("Fitting HMMs", fit, [*ready], [*ready.values()], previous)
+    models = {name: model for name, (model, _) in zip(ready, fitted, strict=True)}
+    return models, [signal for _, signals in fitted for signal in signals]
 
 
 def _fit_process(
-    starts: Flags, states: int | None, window: Window, earlier: ProcessModel | None
-) -> ProcessFit:
+    starts: Flags, states: int | None, name: str, window: Window, earlier: ProcessModel | None
+) -> tuple[ProcessModel, list[Signal]]:
     fit = fit_process(window, starts, earlier, states=states)
-    return replace(fit, posterior=slimmed(fit.posterior))
+    return fit.model, signals_of(name, fit)
 
 
 def _has_enough(window: Window) -> bool:
-    present = ~np.isnan([column.values for column in window])
-    return int(np.count_nonzero(present.any(axis=0))) >= LEAST_STEPS
+    missing = np.all([np.isnan(column.values) for column in window], axis=0)
+    return int(np.count_nonzero(~missing)) >= LEAST_STEPS
 
 
 def _edge(found: Influence, step_s: float) -> Edge:
@@ -115,11 +120,10 @@ def _edge(found: Influence, step_s: float) -> Edge:
     )
 
 
-def _node(name: str, window: Window, fit: ProcessFit | None, varies: bool) -> Node:
+def _node(name: str, window: Window, fit: ProcessModel | None, varies: bool) -> Node:
     sensors = [column.sensor for column in window]
     if not fit:
         return Node(name, "learning", sensors)
-    labels = [f"s{state + 1}" for state in range(fit.hmm.states)]
     smooth = fit.hmm.states == 1 and varies
-    states = [] if smooth else describe(fit.hmm, fit.modelled_sensors, labels)
+    states = [] if smooth else fit.states
     return Node(name, "ready" if varies else "constant", sensors, states)

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from streamlearn.history import History
-from streamlearn.hmm.process import ProcessFit, ProcessModel
+from streamlearn.hmm.process import ProcessModel
 from streamlearn.structure.ddin.calibration import Probe
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.responses import Fit
@@ -46,6 +46,10 @@ class Findings:
         )
 
 
+Standing = dict[int, Findings]
+"""The children that need no search, with what an earlier one found."""
+
+
 @dataclass(frozen=True)
 class Memory:
     """It holds nothing that grows with the history."""
@@ -65,13 +69,13 @@ class Memory:
         return self if suits else Memory()
 
     def standing(
-        self, candidates: Candidates, history: History, fits: Mapping[str, ProcessFit]
-    ) -> dict[int, Findings]:
+        self, candidates: Candidates, history: History, models: Mapping[str, ProcessModel]
+    ) -> Standing:
         """The findings of the children whose turn has not come, if their sources are as before."""
         now = {
             name: number
             for number, name in enumerate(names_of(candidates))
-            if (process := candidates.process(number)) is None or fits[process].updates
+            if (process := candidates.process(number)) is None or models[process].updates
         }
         numbers = {old: now[name] for old, name in enumerate(self.names) if name in now and name}
         standing = {}
@@ -95,7 +99,7 @@ def names_of(candidates: Candidates) -> list[Hashable]:
         if isinstance(source, SmoothSignal):
             return source.process, source.sensor.name
         if isinstance(source, StateSignal):  # Weights mean nothing against another state.
-            return source.process, source.commonest
+            return source.process, *source.model.rarer_states.tolist()
         if source.is_driver:
             return None
         return (

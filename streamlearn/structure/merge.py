@@ -91,7 +91,7 @@ def _is_shadow(
 
 
 def _twins(link: Influence, signals: Sequence[Signal]) -> bool:
-    one, other = (signals[s].views[LEVEL] for s in (link.term.source, link.child))
+    one, other = (signals[s].view(LEVEL) for s in (link.term.source, link.child))
     return bool(np.abs(np.corrcoef(one, other)[: len(one), len(one) :]).max() > _TWIN_CORRELATION)
 
 

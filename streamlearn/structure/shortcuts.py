@@ -23,7 +23,7 @@ class Shortcuts:
         for source, target in edges:
             self._around[target].append(source)
             self._around[source].append(target)
-        numeric = {s.process: s.fit.data.numeric for s in signals if isinstance(s, StateSignal)}
+        numeric = {s.process: s.model.numeric for s in signals if isinstance(s, StateSignal)}
         self._switched = {process for process, own in numeric.items() if not own.all()}
         # Switches and words are seen without noise, so nothing leaks past them.
         self._exact = {

@@ -1,89 +1,110 @@
 """Signals: the series that influence is sought between, and what a child can see of each.
 
 A process gives one signal for its states, if it has any, and one for each sensor that drifts by
-itself. Each signal offers a few views of itself, as centred features (width, steps).
+itself. Each signal offers a few views of itself, as centred features (width, steps). A view is
+made anew whenever it is asked for: that is as quick as a copy, and keeping all would fill memory.
 """
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from streamlearn.history import Window
 from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
+from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.inference import Posterior
-from streamlearn.hmm.process import ProcessFit
+from streamlearn.hmm.process import ProcessFit, ProcessModel
+from streamlearn.hmm.reality import likeliest
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
 from streamlearn.structure.series import (
+    MEMORY_VIEWS,
     Features,
     Flags,
-    Steps,
     centred,
     changes,
+    largest,
     latest,
-    memories,
-    mixed,
+    lowered,
+    remembered,
     running_mean,
     standardised,
-    whitening,
 )
 
 THRESHOLDS = 37
 LATELY_STEPS = 3  # steps
+_CERTAIN = np.iinfo(np.uint16).max
 
 
 @dataclass(frozen=True, eq=False)
 class StateSignal:
     process: str
-    fit: ProcessFit
-    posterior: Posterior
+    model: ProcessModel
+    window: Window
     starts: Flags
+    present: Flags
+    smoothed: Features
+    filtered: NDArray[np.uint16]
+    """Of all states but the commonest, in parts of `_CERTAIN`."""
+    moves: Floats
+
+    @classmethod
+    def of(cls, process: str, fit: ProcessFit) -> Self:
+        present, beliefs = fit.data.only(fit.modelled).present, _beliefs(fit.posterior, fit)
+        return cls(process, fit.model, fit.window, fit.data.starts, present, **beliefs)
+
+    def given(self, posterior: Posterior) -> Self:
+        return replace(self, **_beliefs(posterior, self.model))
+
+    def observations(self) -> Observations:
+        raw = np.array([self.window[s].values for s in np.flatnonzero(self.model.modelled)])
+        return Observations.of(self.model.modelled_sensors, raw, self.starts)
 
     @cached_property
-    def present(self) -> Flags:
-        return self.fit.data.only(self.fit.modelled).present
-
-    @property
-    def commonest(self) -> int:
-        return int(self.fit.hmm.shares.argmax())
-
-    @cached_property
-    def path(self) -> Steps:
+    def path(self) -> NDArray[np.int8]:
         """The likeliest state at each step."""
-        path: Steps = self.posterior.smoothed.argmax(axis=0)
-        return path
+        return likeliest(self.smoothed.astype(np.float64)).astype(np.int8)
 
     @cached_property
-    def views(self) -> dict[str, Features]:
-        level = self._contrasts(self.posterior.smoothed)
-        change = changes(level, self.starts)
-        views = {LEVEL: level, CHANGE: change, JOLT: np.abs(change).max(axis=0, keepdims=True)}
+    def probes(self) -> list[Term]:
+        """The views to screen, as terms with no source or delay."""
         # A state that is over at once, such as an alarm, may be answered in any of the next steps.
-        if self.fit.hmm.transition.diagonal().min() < 1 - 1 / LATELY_STEPS:
-            views[LATELY] = centred(running_mean(level, LATELY_STEPS, 0))
-        return views
-
-    @property
-    def probes(self) -> dict[Term, Features]:
-        """The views to screen, whitened, by terms with no source or delay."""
-        return {
-            Term(0, 0, name): mixed(mix, self.views[name]) for name, mix in self._whitenings.items()
-        }
+        brief = self.model.hmm.transition.diagonal().min() < 1 - 1 / LATELY_STEPS
+        return [Term(0, 0, view) for view in (LEVEL, CHANGE, JOLT, *[LATELY] * bool(brief))]
 
     @cached_property
-    def _whitenings(self) -> dict[str, Features]:
-        return {name: whitening(view) for name, view in self.views.items()}
+    def _shares(self) -> Features:
+        shares: Features = self.smoothed.mean(axis=1)
+        return shares
 
-    @cached_property
-    def own_past(self) -> dict[str, Features]:
-        """Filtered, since smoothed states would give away the move that is to be predicted."""
-        return memories(self._contrasts(self.posterior.filtered))
+    def width(self, name: str) -> int:
+        return 1 if name == JOLT else len(self.filtered)
 
-    def _contrasts(self, probabilities: Floats) -> Features:
+    def view(self, name: str, threshold: int = 0) -> Features:
         """Each state against the commonest."""
-        return centred(np.delete(probabilities, self.commonest, axis=0))
+        if name in MEMORY_VIEWS:  # Smoothed states would give away the move to be predicted.
+            return remembered(centred(self.filtered / np.float32(_CERTAIN)), MEMORY_VIEWS[name])
+        level = lowered(self.smoothed, self.model.rarer_states, self._shares)
+        if name == LEVEL:
+            return level
+        if name == LATELY:
+            return centred(running_mean(level, LATELY_STEPS, 0))
+        change = changes(level, self.starts)
+        return change if name == CHANGE else largest(change)
+
+
+def _beliefs(posterior: Posterior, model: ProcessModel) -> dict[str, Any]:
+    filtered = posterior.filtered[model.rarer_states] * _CERTAIN + 0.5
+    return {
+        "smoothed": posterior.smoothed.astype(np.float32),
+        "filtered": filtered.astype(np.uint16),
+        "moves": posterior.moves,
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,22 +129,23 @@ class SmoothSignal:
         return self.values[latest(self.present)]
 
     @cached_property
-    def views(self) -> dict[str, Features]:
-        level = centred(self.filled[None])
-        change = changes(level, self.starts)
-        return {LEVEL: level, CHANGE: change / (change.std() or 1), BEND: centred(np.abs(level))}
-
-    @property
-    def probes(self) -> dict[Term, Features]:
+    def probes(self) -> list[Term]:
         """The tails are what a level and its bend show least of. The search moves on from there."""
-        views = {Term(0, 0, name): view for name, view in self.views.items()}
-        for tail in THRESHOLDS // 6, THRESHOLDS * 5 // 6:
-            views[Term(0, 0, ABOVE, threshold=tail)] = self.above(tail)
-        return {term: standardised(view) for term, view in views.items()}
+        tails = (Term(0, 0, ABOVE, threshold=THRESHOLDS * sixths // 6) for sixths in (1, 5))
+        return [Term(0, 0, LEVEL), Term(0, 0, CHANGE), Term(0, 0, BEND), *tails]
 
-    @cached_property
-    def own_past(self) -> dict[str, Features]:
-        return memories(self.views[LEVEL])
+    def width(self, name: str) -> int:
+        return 1
+
+    def view(self, name: str, threshold: int = 0) -> Features:
+        if name == ABOVE:
+            return centred(self.bands[None] > threshold)
+        level = centred(self.filled[None])
+        if name in MEMORY_VIEWS:
+            return remembered(level, MEMORY_VIEWS[name])
+        if name == CHANGE:
+            return standardised(changes(level, self.starts))
+        return centred(np.abs(level)) if name == BEND else level
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -136,15 +158,13 @@ class SmoothSignal:
         """How many thresholds each step is above."""
         return np.searchsorted(self.thresholds, self.filled).astype(np.int8)
 
-    def above(self, threshold: int) -> Features:
-        return centred(self.bands[None] > threshold)
-
 
 @dataclass(frozen=True, eq=False)
 class Background:
     """Something that moves many processes and is none of them: the clock, or a driver."""
 
     views: dict[str, Features]
+    """Steps are their last axis, and all others hold features."""
     only: int | None = None
     """The one child that it is for, if it is not for all."""
     parameters: dict[str, int] = field(default_factory=dict)
@@ -152,36 +172,37 @@ class Background:
     is_driver: bool = False
     process: None = None
 
+    def width(self, name: str) -> int:
+        return math.prod(self.views[name].shape[:-1])
+
+    def view(self, name: str, threshold: int = 0) -> Features:
+        return np.ascontiguousarray(self.views[name]).reshape(self.width(name), -1)
+
 
 Signal = StateSignal | SmoothSignal
 Source = Signal | Background
 
 
-def slimmed(found: Posterior) -> Posterior:
-    """In a third of the memory: single precision, and without what only EM needs."""
-    filtered, smoothed = (np.asarray(rows, "f4") for rows in (found.filtered, found.smoothed))
-    return found._replace(filtered=filtered, smoothed=smoothed, stayed=np.empty((0, 0)))
-
-
-def signals_of(process: str, fit: ProcessFit, starts: Flags) -> list[Signal]:
+def signals_of(process: str, fit: ProcessFit) -> list[Signal]:
     signals: list[Signal] = [
-        SmoothSignal(process, fit.sensors[s], fit.data.values[s], starts)
+        SmoothSignal(process, fit.sensors[s], fit.data.values[s].copy(), fit.data.starts)
         for s in np.flatnonzero(fit.smooth)
     ]
-    if fit.hmm.states > 1:
-        signals.insert(0, StateSignal(process, fit, fit.posterior, starts))
-        signals += _wanderings(process, fit, starts)
-    return signals
+    if fit.hmm.states == 1:
+        return signals
+    return [StateSignal.of(process, fit), *signals, *_wanderings(process, fit)]
 
 
-def _wanderings(process: str, fit: ProcessFit, starts: Flags) -> list[SmoothSignal]:
+def _wanderings(process: str, fit: ProcessFit) -> list[SmoothSignal]:
     """The sensors that also wander within a state, less the level of the state."""
     variance, memory = (fit.hmm.shares @ fit.hmm.emission[:, :, f] for f in (VARIANCE, MEMORY))
-    wander = (fit.data.numeric & ~fit.smooth)[fit.modelled] & (variance > 0.01) & (memory > 0.7)
+    wander = (fit.numeric & ~fit.smooth)[fit.modelled] & (variance > 0.01) & (memory > 0.7)
+    if not wander.any():
+        return []
     levels = fit.hmm.emission[:, wander, MEAN].T @ fit.posterior.smoothed
     left = fit.data.values[fit.modelled][wander] - levels
     return [
-        SmoothSignal(process, fit.modelled_sensors[s], values / unit, starts, unit)
+        SmoothSignal(process, fit.modelled_sensors[s], values / unit, fit.data.starts, unit)
         for s, values, unit in zip(
             np.flatnonzero(wander), left, variance[wander] ** 0.5, strict=True
         )

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from streamlearn.compiled import kernel
 from streamlearn.config.durations import spoken
-from streamlearn.hmm.process import describe
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, SEGMENTS, Term
 from streamlearn.structure.influence import Influence
-from streamlearn.structure.series import Features, Flags
+from streamlearn.structure.series import Features, Flags, Steps
 from streamlearn.structure.signals import THRESHOLDS, Signal, SmoothSignal, StateSignal
 
 
@@ -32,7 +33,8 @@ def _sentence(
     counted[: max(delay, steps * edge.term.since // SEGMENTS)] = False
     sentences = []
     for cause, happened in _causes(source, _with_threshold(edge.term, source, target, counted)):
-        after, otherwise = (counted & np.roll(side, delay) for side in (happened, ~happened))
+        after = counted & np.roll(happened, delay)
+        otherwise = counted ^ after
         if isinstance(target, StateSignal):
             effects = _state_effects(target, after, otherwise)
         else:
@@ -45,11 +47,6 @@ def _sentence(
     if delay:
         return f"{spoken(delay * step_s)} after {cause}, {effect}"
     return f"{'When' if edge.directed else 'In the step in which'} {cause}, {effect}"
-
-
-def _meanings(signal: StateSignal) -> list[str]:
-    hmm = signal.fit.hmm
-    return [s.meaning for s in describe(hmm, signal.fit.modelled_sensors, [""] * hmm.states)]
 
 
 def _name(signal: SmoothSignal) -> str:
@@ -65,10 +62,10 @@ def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
         if view == JOLT:
             yield f"{signal.process} changes state", entered
             return
-        for state, meaning in enumerate(_meanings(signal)):
-            there = signal.path == state
+        for index, state in enumerate(signal.model.states):
+            there = signal.path == index
             yield (
-                f"{signal.process} goes to {meaning}",
+                f"{signal.process} goes to {state.meaning}",
                 there & entered if view == CHANGE else there,
             )
         return
@@ -97,17 +94,30 @@ def _state_effects(
     signal: StateSignal, after: Flags, otherwise: Flags
 ) -> Iterator[tuple[float, str]]:
     """How much likelier each state is to be entered."""
-    before = np.roll(signal.path, 1)
-    for state, meaning in enumerate(_meanings(signal)):
-        elsewhere, there = before != state, signal.path == state
-        chances, other_chances = (np.count_nonzero(elsewhere & m) for m in (after, otherwise))
-        moves, other_moves = (np.count_nonzero(elsewhere & there & m) for m in (after, otherwise))
+    counts = _entries(signal.path, len(signal.model.states), after, otherwise).tolist()
+    for state, (moves, chances, other_moves, other_chances) in zip(
+        signal.model.states, counts, strict=True
+    ):
         if not moves or not other_chances:
             continue
         share, other_share = moves / chances, other_moves / other_chances
         clarity = (share**0.5 - other_share**0.5) / (1 / chances + 1 / other_chances) ** 0.5
         rates = f"{_percent(share)} of steps, against {_percent(other_share)} otherwise"
-        yield clarity, f"{signal.process} goes to {meaning} in {rates}"
+        yield clarity, f"{signal.process} goes to {state.meaning} in {rates}"
+
+
+@kernel(brief=True)
+def _entries(path: NDArray[np.int8], states: int, after: Flags, otherwise: Flags) -> Steps:
+    """For each state, the moves into it and the chances of one: first `after`, then `otherwise`."""
+    counts = np.zeros((states, 4), np.intp)
+    for state in range(states):
+        for side, steps in enumerate((after, otherwise)):
+            moves = chances = 0
+            for t in range(len(path) - 1):
+                could = steps[t + 1] & (path[t] != state)
+                moves, chances = moves + (could & (path[t + 1] == state)), chances + could
+            counts[state, 2 * side], counts[state, 2 * side + 1] = moves, chances
+    return counts
 
 
 def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) -> Term:
@@ -116,7 +126,7 @@ def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) 
         return term
     if term.view == CHANGE:
         return term
-    states, path = target.fit.hmm.states, target.path
+    states, path = target.model.hmm.states, target.path
     cells = (
         np.roll(source.bands, term.delay).astype(np.intp) * states + np.roll(path, 1)
     ) * states + path

@@ -21,7 +21,7 @@ def history_of(columns, run=None):
 
 def fitted(history, states=None):
     fits = {p: fit_process(w, history.starts, states=states) for p, w in history.windows.items()}
-    return fits, [s for p, fit in fits.items() for s in signals_of(p, fit, history.starts)]
+    return fits, [s for p, fit in fits.items() for s in signals_of(p, fit)]
 
 
 def switch(rng, steps, flips=0.1):

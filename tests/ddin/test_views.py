@@ -7,6 +7,7 @@ from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.distribution.particles import Particles
 from streamlearn.structure.ddin.distribution.views import View
 from streamlearn.structure.ddin.score import LATELY, Term
+from streamlearn.structure.series import MEMORY_VIEWS
 from streamlearn.structure.signals import StateSignal
 from tests.ddin.plants import drift, fitted, history_of
 
@@ -18,9 +19,13 @@ def test_every_view_is_the_learners(kind):
     rng = np.random.default_rng(0)
     modes, level = rng.choice(3, STEPS, p=[0.2, 0.5, 0.3]), 7 + drift(rng, np.zeros(STEPS))
     _, [signal] = fitted(history_of({"p/s": modes if kind == "states" else level}))
-    assert isinstance(signal, StateSignal) == (LATELY in signal.views) == (kind == "states")
+    assert (
+        isinstance(signal, StateSignal)
+        == (Term(0, 0, LATELY) in signal.probes)
+        == (kind == "states")
+    )
     values = signal.path if kind == "states" else signal.values
-    for term in [*(term for term in signal.probes), *(Term(0, 0, v) for v in signal.own_past)]:
+    for term in [*signal.probes, *(Term(0, 0, view) for view in MEMORY_VIEWS)]:
         view = View.of(term, signal)
         particles = Particles(np.zeros(1, int), 1, dict(view.inputs), rng)
         (move, _), seen = view.observing(None), []

@@ -95,7 +95,7 @@ def test_a_view_over_a_whole_history_is_the_distribution_s_step_by_step(name):
     first = np.arange(200) == 0
     for process, sensor in ("tank", "level"), ("pump", "current"):
         window = (Column(sensor, plant()[f"{process}/{sensor}"].to_numpy()[:200].copy()),)
-        signal = signals_of(process, fit_process(window, first), first)[0]
+        signal = signals_of(process, fit_process(window, first))[0]
         view = views.View.of(Term(0, 1, name), signal)
         values = signal.path if isinstance(signal, StateSignal) else signal.filled
         particles = Particles(np.zeros(1, np.intp), 1, {view.source: 1, view.name: 1}, None)

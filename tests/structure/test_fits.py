@@ -9,7 +9,7 @@ from streamlearn import learn
 from streamlearn.history import Column
 from streamlearn.hmm.process import fit_process
 from streamlearn.structure.ddin.readings import Readings
-from streamlearn.structure.ddin.screening import Leftover, Screen
+from streamlearn.structure.ddin.screening import Screen
 from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.signals import signals_of
 from tests.structure.traces import STEP, STEPS, drift, follower, later, response, switch, table
@@ -18,7 +18,7 @@ from tests.structure.truth import Plant, mistakes
 
 def signal_of(values, words=()):
     column = Column("value", values.astype(float), words)
-    [signal] = signals_of("process", fit_process((column,), STEP == 0), STEP == 0)
+    [signal] = signals_of("process", fit_process((column,), STEP == 0))
     return signal
 
 
@@ -54,7 +54,7 @@ def test_the_screen_foretells_a_weak_terms_gain_and_delay(rng, delay, least_shar
     nothing, screen = np.empty((0, STEPS), np.float32), Screen({0: source}, 100)
     alone = child.fit(nothing, None, 0)
     sample, residuals = child.sample(nothing, alone), child.residuals(nothing, alone)
-    gains = screen.gains(Leftover(residuals, sample, screen.novelty(sample)))[0]
+    gains = screen.gains(residuals, screen.novelty(sample))[0]
     exact = child.fit(later(cause, delay)[None].astype(np.float32), None, 0)
     assert least_share < gains.max() / (exact.log_likelihood - alone.log_likelihood) < 1.25
     assert abs(screen.sharpened(residuals, 0, 0, screen.delays[gains.argmax()]) - delay) <= 1

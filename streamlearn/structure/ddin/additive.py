@@ -7,7 +7,7 @@ import numpy as np
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.candidates import Candidates
-from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty
+from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty, edge_price
 from streamlearn.structure.ddin.responses import Fit, Response
 from streamlearn.structure.ddin.score import Parents, Term
 from streamlearn.structure.series import Features
@@ -65,11 +65,10 @@ class AdditiveFamily:
 
     def settle_on(self, parents: Parents) -> None:
         """Later fits start from the weights of these parents."""
-        fit, terms = self.fit(parents), sorted(parents)
-        ends = np.cumsum([self.candidates.width(term) for term in terms], dtype=int)
+        fit = self.fit(parents)
         if fit.base is not self.fits.base:
             self.fits.base, self.fits.glances = fit.base, {}
-        self.fits.weights = dict(zip(terms, np.split(fit.weights, ends), strict=False))
+            self.fits.weights = self.candidates.by_term(sorted(parents), fit.weights)
 
     def may_reach(self, parents: Parents, log_likelihood: float, slack: float = 0) -> bool:
         """Whether parents much like the settled ones are worth a fit, to come within `slack`."""
@@ -95,7 +94,7 @@ class AdditiveFamily:
             source = self.candidates.sources[term.source]
             fitted = source.parameters.get(term.view, 0) if isinstance(source, Background) else 0
             return self.penalty.background(width + fitted, term.delay)
-        return float(self.penalty.edge(width, term.delay, VIEW_NATS[term.view], bool(term.cuts)))
+        return edge_price(self.penalty, width, VIEW_NATS[term.view], term.delay, bool(term.cuts))
 
     def score(self, parents: Parents, bar: float = -np.inf) -> float:
         """It is only rough if it is far below `bar`."""
@@ -140,8 +139,7 @@ class AdditiveFamily:
         if known.base is None:
             return None
         freed = {term.kind: own for term, own in known.weights.items() if term not in parents}
-        weights = [np.zeros((0, self.response.outputs))]
-        for term in sorted(parents):
-            nothing = np.zeros((self.candidates.width(term), self.response.outputs))
-            weights.append(known.weights.get(term, freed.pop(term.kind, nothing)))
-        return Fit(0.0, known.base, np.vstack(weights))
+        weights = np.zeros((sum(map(self.candidates.width, parents)), self.response.outputs))
+        for term, own in self.candidates.by_term(sorted(parents), weights).items():
+            own[:] = known.weights.get(term, freed.pop(term.kind, 0))
+        return Fit(0.0, known.base, weights)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from streamlearn.compiled import kernel
+from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
-from streamlearn.structure.series import Features, whitened
+from streamlearn.structure.series import Features, Steps, add_times, dot, whitened
 from streamlearn.structure.signals import THRESHOLDS, SmoothSignal
 
 _LATELY, _FURTHEST_MOVE = SEGMENTS * 13 // 16, 12
@@ -74,10 +75,7 @@ def redelayed(family: AdditiveFamily, term: Term, residuals: Features) -> Term |
     if term.cuts or first < reach:
         return None
     view = whitened(family.candidates.view(term)[:, first - reach :])
-    delayed = sliding_window_view(view, steps - first, axis=1)
-    moves = delayed[:, reach - delays] - delayed[:, reach - term.delay, None]
-    scores = (moves @ residuals[:, first:].T) ** 2
-    gains = (scores.sum(axis=2) / (2 * np.einsum("ijk,ijk->ij", moves, moves) + 1)).sum(axis=0)
+    gains = _gains_of_moving(view, residuals, first, reach - delays, reach - term.delay)
     if gains.max() < family.penalty.cut + len(view) * len(residuals) / 2:
         return None
     return term._replace(delay=int(delays[gains.argmax()]), since=_LATELY)
@@ -95,16 +93,42 @@ def _with_cut_moved(terms: Sequence[Term], cut: int, since: int, until: int) -> 
 
 def _likeliest_cut(family: AdditiveFamily, term: Term, residuals: Features) -> int | None:
     """Where the term's effect changes, if it does."""
+    if term.until - term.since < 2:
+        return None
     view = whitened(family.candidates.features([term]))
     ends = np.arange(term.since, term.until + 1) * residuals.shape[1] // SEGMENTS
-    if len(ends) < 3:
-        return None
-    scores = np.add.reduceat((view[:, None] * residuals)[..., : ends[-1]], ends[:-1], axis=2)
-    shares = (
-        np.cumsum(np.add.reduceat((view**2).sum(axis=0)[: ends[-1]], ends[:-1]))[:-1] / view.size
-    )
-    # A sum that strays far from zero before it comes back shows a change: a CUSUM test.
-    strays = (np.cumsum(scores, axis=2)[..., :-1] ** 2).sum(axis=(0, 1))
-    gains = strays / (2 * view.shape[1] * shares * (1 - shares) + 1)
+    gains = _gains_of_cutting(view, residuals, ends)
     cut = term.since + 1 + int(gains.argmax())
-    return cut if gains.max() > family.penalty.cut + scores[..., 0].size / 2 else None
+    return cut if gains.max() > family.penalty.cut + len(view) * len(residuals) / 2 else None
+
+
+@kernel(brief=True)
+def _gains_of_cutting(view: Features, residuals: Features, ends: Steps) -> Floats:
+    """A sum that strays far from zero before it comes back shows a change: a CUSUM test."""
+    gains, sums, share = np.zeros(len(ends) - 2), np.zeros((len(view), len(residuals))), 0.0
+    for cut in range(len(gains)):
+        for i in range(len(view)):
+            seen = view[i, ends[cut] : ends[cut + 1]]
+            share += dot(seen, seen) / view.size
+            for j in range(len(residuals)):
+                sums[i, j] += dot(seen, residuals[j, ends[cut] :])
+                gains[cut] += sums[i, j] ** 2
+        gains[cut] /= 2 * view.shape[1] * share * (1 - share) + 1
+    return gains
+
+
+@kernel
+def _gains_of_moving(
+    view: Features, residuals: Features, first: int, offsets: Steps, own: int
+) -> Floats:
+    """For the steps from `first` on, of reading the view from each offset in place of its `own`."""
+    gains, move = np.zeros(len(offsets)), np.empty(residuals.shape[1] - first, np.float32)
+    for place, offset in enumerate(offsets):
+        for i in range(len(view)):
+            move[:] = 0
+            add_times(move, np.float32(1), view[i, offset:])
+            add_times(move, np.float32(-1), view[i, own:])
+            spread = 2 * dot(move, move) + 1
+            for j in range(len(residuals)):
+                gains[place] += dot(move, residuals[j, first:]) ** 2 / spread
+    return gains

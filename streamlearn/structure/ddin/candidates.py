@@ -1,16 +1,24 @@
 """Everything that may enter a child's model, and each term's features."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
-from streamlearn.structure.ddin.screening import Screen
-from streamlearn.structure.series import MEMORY_VIEWS, Features, whitened
-from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
+from streamlearn.compiled import kernel
+from streamlearn.hmm.sensors import Floats
+from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.screening import BackgroundScreen, Screen
+from streamlearn.structure.series import MEMORY_VIEWS, Features, whiten
+from streamlearn.structure.signals import THRESHOLDS, Background, Signal, Source
+
+Rows = TypeVar("Rows", Features, Floats)
 
 _NESTED = "trend", "curve"  # views that another one holds whole
+_CONTROLS = 12
 
 FEW_SIGNALS = 32
 """Up to this many are screened at every move. Of more, each child keeps a shortlist."""
@@ -32,8 +40,10 @@ class Candidates:
         self._backgrounds = backgrounds
         starts = signals[0].starts
         steps = np.arange(len(starts))
-        self._into_run = steps - np.maximum.accumulate(np.where(starts, steps, 0))
-        self._one_run = not starts[1:].any()
+        self._into_run = (steps - np.maximum.accumulate(steps * starts)).astype(np.int32)
+        self._background_terms: dict[int | None, list[Term]] = defaultdict(list)
+        for index, source in enumerate(backgrounds, len(signals)):
+            self._background_terms[source.only] += [Term(index, 0, view) for view in source.views]
 
     def renewed(self, signals: Sequence[Signal]) -> "Candidates":
         return Candidates(signals, self._backgrounds, self.max_delay, self._seasons)
@@ -52,15 +62,26 @@ class Candidates:
     def _whole_screen(self) -> Screen:
         return Screen(dict(enumerate(self.signals)), self.max_delay)
 
-    def backgrounds(self, child: int) -> dict[Term, Features]:
-        """The terms that are no edges and are open to `child`, with their whitened features."""
-        own = [Term(child, 1, view) for view in self.signals[child].own_past]
+    @cached_property
+    def controls(self) -> Screen:
+        """Of a few signals that stand for all."""
+        sources = np.linspace(0, len(self.signals) - 1, _CONTROLS).astype(int).tolist()
+        return Screen({source: self.signals[source] for source in sources}, self.max_delay)
+
+    def backgrounds(self, child: int) -> list[Term]:
+        """The terms that are no edges and are open to `child`."""
+        own = [Term(child, 1, view) for view in MEMORY_VIEWS]
         own += [Term(child, delay) for delay in self._seasons]
-        return self._shared | self._whitened(own + self._background_terms(child))
+        return self._background_terms[None] + own + self._background_terms[child]
+
+    def background_screen(self, child: int) -> BackgroundScreen:
+        terms = self.backgrounds(child)
+        own = self._whitened(terms[len(self._background_terms[None]) :])
+        return BackgroundScreen(terms, [*map(self.width, terms)], [self._shared, own])
 
     def clock(self, child: int) -> Parents:
         """The terms that tell a child the time."""
-        terms = self._background_terms(None) + self._background_terms(child)
+        terms = self._background_terms[None] + self._background_terms[child]
         return frozenset(term for term in terms if self.is_clock(term) and term.view not in _NESTED)
 
     def is_clock(self, term: Term) -> bool:
@@ -68,50 +89,51 @@ class Candidates:
         return isinstance(source, Background) and not source.is_driver
 
     @cached_property
-    def _shared(self) -> dict[Term, Features]:
-        return self._whitened(self._background_terms(None))
+    def _shared(self) -> Features:
+        return self._whitened(self._background_terms[None])
 
-    def _background_terms(self, child: int | None) -> list[Term]:
-        return [
-            Term(index, 0, view)
-            for index, source in enumerate(self._backgrounds, len(self.signals))
-            if source.only == child
-            for view in source.views
-        ]
-
-    def _whitened(self, terms: list[Term]) -> dict[Term, Features]:
-        return {term: whitened(self.features([term])) for term in terms}
+    def _whitened(self, terms: Sequence[Term]) -> Features:
+        rows = self.features(terms)
+        for own in self.by_term(terms, rows).values():
+            whiten(own, 0.0)
+        return rows
 
     def view(self, term: Term) -> Features:
-        source = self.sources[term.source]
-        if isinstance(source, SmoothSignal) and term.view == ABOVE:
-            return source.above(term.threshold)
-        if isinstance(source, Background) or term.view in source.views:
-            return source.views[term.view]
-        return source.own_past[term.view]
+        return self.sources[term.source].view(term.view, term.threshold)
 
     def width(self, term: Term) -> int:
-        return 1 if term.view == ABOVE else len(self.view(term))
+        return self.sources[term.source].width(term.view)
+
+    def by_term(self, terms: Sequence[Term], rows: Rows) -> dict[Term, Rows]:
+        """Each term's own rows, of an array that has one for each of their features."""
+        parts, first = {}, 0
+        for term in terms:
+            parts[term] = rows[first : (first := first + self.width(term))]
+        return parts
 
     def offers(self, term: Term) -> bool:
         source = self.sources[term.source]
-        if term.view == ABOVE:
-            return isinstance(source, SmoothSignal) and 0 <= term.threshold < THRESHOLDS
-        return term.view in source.views or term.view in MEMORY_VIEWS
+        if isinstance(source, Background):
+            return term.view in source.views
+        offered = term.view in MEMORY_VIEWS or any(term.view == p.view for p in source.probes)
+        return offered and 0 <= term.threshold < THRESHOLDS
 
     def features(self, terms: Sequence[Term]) -> Features:
         """The terms' views, delayed. Where a term cannot see or does not hold, it is zero."""
-        views, steps = [self.view(term) for term in terms], len(self._into_run)
-        features = np.empty((sum(map(len, views)), steps), np.float32)
-        row = 0
-        for term, view in zip(terms, views, strict=True):
-            first, last = (steps * part // SEGMENTS for part in (term.since, term.until))
-            first = max(first, term.delay)
-            rows = features[row : row + len(view)]
-            rows[:, :first] = rows[:, last:] = 0
-            if first < last:
-                rows[:, first:last] = view[:, first - term.delay : last - term.delay]
-            if not self._one_run:
-                rows *= self._into_run >= term.delay
-            row += len(view)
+        features = np.empty((sum(map(self.width, terms)), len(self._into_run)), np.float32)
+        for term, rows in self.by_term(terms, features).items():
+            _delay(self.view(term), term.delay, term.since, term.until, self._into_run, rows)
         return features
+
+
+@kernel(brief=True)
+def _delay(
+    view: Features, delay: int, since: int, until: int, into_run: NDArray[np.int32], rows: Features
+) -> None:
+    steps = len(into_run)
+    first, last = max(steps * since // SEGMENTS, delay), steps * until // SEGMENTS
+    for row in range(len(view)):
+        rows[row, :first] = rows[row, last:] = 0
+        delayed, values, ages = rows[row, first:last], view[row, first - delay :], into_run[first:]
+        for t in range(len(delayed)):
+            delayed[t] = values[t] * np.float32(ages[t] >= delay)

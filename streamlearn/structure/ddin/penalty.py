@@ -7,15 +7,15 @@ relative to chance, and raise the price by as much. Geneticists call this genomi
 """
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from streamlearn.compiled import kernel
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL
+from streamlearn.structure.series import Steps
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
 _FEW_SAMPLES = 30
@@ -30,12 +30,12 @@ def between(figures: tuple[float, float], crowding: float) -> float:
     return figures[0] + (figures[1] - figures[0]) * crowding
 
 
-@dataclass(frozen=True)
-class Penalty:
+class Penalty(NamedTuple):
     """Of one child's terms, in nats."""
 
     per_feature: float
-    sources: int
+    choice: float
+    """The part of an edge's price that is for choosing its source."""
     samples: float
     inflation: float = 1.0
     """How many times more than by chance this child's non-parents would gain."""
@@ -44,9 +44,10 @@ class Penalty:
     least_gain: float = 0.0
 
     @classmethod
-    def of(cls, settings: Ddin, samples: float, freedom: int, sources: int) -> Self:
+    def of(cls, settings: Ddin, samples: float, freedom: int, sources: int) -> "Penalty":
         bic = math.log(samples + 1) / (settings.bic_constant or _BIC_CONSTANT)
-        return cls(freedom * (1.0 if settings.score == "aic" else bic), sources, samples)
+        per_feature = freedom * (1.0 if settings.score == "aic" else bic)
+        return cls(per_feature, math.log(sources) + _CHOICE_NATS, samples)
 
     @property
     def tolerance(self) -> float:
@@ -58,25 +59,32 @@ class Penalty:
         """For a time at which some of a source's terms begin or end."""
         return _CUT_NATS * self.inflation
 
-    @property
-    def choice(self) -> float:
-        """The part of an edge's price that is for choosing its source."""
-        return math.log(self.sources) + _CHOICE_NATS
-
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (
             math.log(delay) + _OWN_DELAY_NATS if delay > 1 else _BACKGROUND_NATS
         )
 
-    def edge(
-        self, width: ArrayLike, delay: ArrayLike, view_nats: ArrayLike, part_time: bool = False
-    ) -> Floats:
-        delays = _NEAR * np.maximum(np.divide(delay, _NEAR), 1) ** 2
-        nats = np.multiply(self.per_feature, width) + np.log(delays) + self.choice
-        # With few samples, chance gains have a longer tail than chi-squared says.
-        nats = (nats + view_nats) * (1 + _FEW_SAMPLES / (self.samples + 1))
-        nats = np.maximum(nats * self.inflation, self.least_gain)
-        nats = nats * (1 + part_time * self.crowding)
-        # In a plant that runs in cycles, anything is a clock for what comes much later.
-        charged: Floats = nats * (1 + self.crowding * np.log(np.maximum(delay, 1)) / 2)
-        return charged
+
+@kernel(brief=True)
+def edge_price(
+    penalty: Penalty, width: int, view_nats: float, delay: int, part_time: bool
+) -> float:
+    delays = _NEAR * max(delay / _NEAR, 1) ** 2
+    nats = penalty.per_feature * width + math.log(delays) + penalty.choice + view_nats
+    # With few samples, chance gains have a longer tail than chi-squared says.
+    nats *= 1 + _FEW_SAMPLES / (penalty.samples + 1)
+    nats = max(nats * penalty.inflation, penalty.least_gain) * (1 + part_time * penalty.crowding)
+    # In a plant that runs in cycles, anything is a clock for what comes much later.
+    return nats * (1 + penalty.crowding * math.log(max(delay, 1)) / 2)
+
+
+@kernel(brief=True)
+def edge_prices(
+    penalty: Penalty, widths: Steps, view_nats: Floats, delays: Steps, part_time: bool
+) -> Floats:
+    """(views, delays)"""
+    prices = np.empty((len(widths), len(delays)))
+    for view, width in enumerate(widths):
+        for place, delay in enumerate(delays):
+            prices[view, place] = edge_price(penalty, width, view_nats[view], delay, part_time)
+    return prices

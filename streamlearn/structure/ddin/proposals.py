@@ -12,6 +12,7 @@ from itertools import groupby
 import numpy as np
 from msgspec import structs
 
+from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.alterations import (
     best_threshold,
@@ -20,10 +21,11 @@ from streamlearn.structure.ddin.alterations import (
     respanned,
     shifted,
 )
-from streamlearn.structure.ddin.penalty import VIEW_NATS
+from streamlearn.structure.ddin.penalty import VIEW_NATS, edge_prices
 from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, CachedFamily, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
 from streamlearn.structure.ddin.search import search
+from streamlearn.structure.series import Features, Flags
 
 Promise = dict[Term, float]
 """What each term is expected to gain, as a share of its price."""
@@ -42,6 +44,8 @@ class Proposer:
         self.allows = family.allows
         self._bar = -np.inf
         self._leftovers: dict[Parents, Leftover] = {}
+        self._novelties: dict[Parents, Features] = {}
+        self._gains: dict[tuple[Parents, int], Features] = {}
 
     def climb(self, start: Parents, moves: int | None = None) -> Parents:
         """The parents that the search reaches from `start`, in at most `moves` moves."""
@@ -68,40 +72,56 @@ class Proposer:
             if not explores and any(self.score(move) > self._bar + 0.1 for move in allowed):
                 return
 
-    def leftover(self, parents: Parents, screen: Screen | None = None) -> Leftover:
-        if screen in (None, self.screen) and parents in self._leftovers:
-            return self._leftovers[parents]
-        features, fit = self._family.features(parents), self._family.fit(parents)
-        response = self._family.response
-        sample = response.sample(features, fit)
-        novelty = (screen or self.screen).novelty(sample)
-        left = Leftover(response.residuals(features, fit), sample, novelty)
-        if screen in (None, self.screen):
-            self._leftovers[parents] = left
-        return left
+    def leftover(self, parents: Parents) -> Leftover:
+        if parents not in self._leftovers:
+            response = self._family.response
+            known = self._family.features(parents), self._family.fit(parents)
+            self._leftovers[parents] = Leftover(response.residuals(*known), response.sample(*known))
+        return self._leftovers[parents]
+
+    def gains(self, parents: Parents, since: int = 0) -> Features:
+        """What each of the screen's terms (views, delays) would gain, from that segment on."""
+        residuals, sample = self.leftover(parents)
+        if parents not in self._novelties:
+            self._novelties[parents] = self.screen.novelty(sample)
+        if (parents, since) not in self._gains:
+            first = residuals.shape[1] * since // SEGMENTS
+            self._gains[parents, since] = self.screen.gains(
+                residuals, self._novelties[parents], first
+            )
+        return self._gains[parents, since]
 
     @cached_property
     def screen(self) -> Screen:
         return self._family.candidates.screen(self._family.scope.sources or [self._family.child])
 
+    @cached_property
+    def _in_scope(self) -> Flags:
+        return np.array([term.source in self._family.scope.sources for term in self.screen.terms])
+
+    @cached_property
+    def _per_nat(self) -> list[Floats]:
+        """One over each term's price, for all of the history and for a part; 0 if out of scope."""
+        screen, penalty = self.screen, self._family.penalty
+        terms = screen.widths, np.array([VIEW_NATS[t.view] for t in screen.terms]), screen.delays
+        return [
+            self._in_scope[:, None] / (edge_prices(penalty, *terms, part) + part * penalty.cut)
+            for part in (False, True)
+        ]
+
     def screened(self, parents: Parents, since: int = 0) -> Promise:
         """The best few views of the sources in scope, each at its best delay."""
         screen, left = self.screen, self.leftover(parents)
         first = left.residuals.shape[1] * since // SEGMENTS
-        view_nats = np.array([[VIEW_NATS[term.view]] for term in screen.terms])
-        prices = self._family.penalty.edge(
-            screen.widths[:, None], screen.delays, view_nats, since > 0
-        )
-        promise = screen.gains(left, first) / (prices + self._family.penalty.cut * (since > 0))
-        promise[[source not in self._family.scope.sources for source in screen.sources]] = -1
-        promise[:, 0] = -1
+        promise = self.gains(parents, since) * self._per_nat[since > 0]
+        bests = promise.max(axis=1)
         found: Promise = {}
         most = _PROPOSED_CHEAPLY if len(left.residuals) == 1 else _PROPOSED
-        for view in np.argsort(-promise.max(axis=1), kind="stable")[:most]:
-            if (best := promise[view].max()) >= (_PROMISING / 2 if found else 0):
+        for view in np.argsort(-bests, kind="stable")[:most].tolist():
+            if bests[view] > (_PROMISING / 2 if found else -np.inf) and self._in_scope[view]:
                 delay = screen.delays[promise[view].argmax()]
                 delay = screen.sharpened(left.residuals, first, view, delay)
-                found[screen.terms[view]._replace(delay=delay, since=since)] = float(best)
+                found[screen.terms[view]._replace(delay=delay, since=since)] = float(bests[view])
         return found
 
     def _rounds(self, parents: Parents) -> Iterator[Iterable[Parents]]:
@@ -121,24 +141,25 @@ class Proposer:
 
     @cached_property
     def _background_screen(self) -> BackgroundScreen:
-        return BackgroundScreen(self._family.candidates.backgrounds(self._family.child))
+        return self._family.candidates.background_screen(self._family.child)
 
     def _backgrounds(self, parents: Parents) -> Promise:
         """The child's own longer past, the clock and the drivers."""
-        screen, (residuals, sample, _) = self._background_screen, self.leftover(parents)
-        gains = zip(screen.terms, screen.gains(residuals, sample).tolist(), strict=True)
+        screen = self._background_screen
+        gains = zip(screen.terms, screen.gains(self.leftover(parents)).tolist(), strict=True)
         promise = {t: gain / self._family.price(t) for t, gain in gains if t not in parents}
         return {term: promise[term] for term in nlargest(_PROPOSED, promise, promise.__getitem__)}
 
     def _repeats(self, parents: Parents) -> Promise:
         """The child's own distant past: a cycle of its own, or a moving average, is no edge."""
         screen, left, promise = self.screen, self.leftover(parents), {}
-        gains = screen.gains(left)
-        gains[:, :_OWN_LEAST_DELAY] = 0
+        gains = self.gains(parents) * (screen.delays >= _OWN_LEAST_DELAY)
         for view, term in enumerate(screen.terms):
-            delay = int(screen.delays[gains[view].argmax()])
-            share = gains[view].max() / self._family.price(term._replace(delay=delay))
-            if term.view in (LEVEL, CHANGE) and share > _PROMISING:
+            if term.view not in (LEVEL, CHANGE):
+                continue
+            delay = int(screen.delays[place := gains[view].argmax()])
+            share = gains[view, place] / self._family.price(term._replace(delay=delay))
+            if share > _PROMISING:
                 delay = screen.sharpened(left.residuals, 0, view, delay)
                 promise[term._replace(delay=delay)] = float(share)
         return promise

@@ -70,7 +70,7 @@ class Readings:
         # The golden ratio spreads the steps evenly without falling in with any cycle.
         places = np.sort(np.arange(min(_SAMPLED, len(usable))) * 0.618034 % 1)
         steps = usable[(places * len(usable)).astype(int)]
-        inputs = np.vstack([self._rows[1:, steps], features[:, steps]], dtype=np.float32)
+        inputs = np.vstack([self._rows[1:].take(steps, axis=1), features.take(steps, axis=1)])
         return Sample(steps, inputs, (self._root_weight[steps] ** 2).astype(np.float32))
 
     def share_explained(self, fit: Fit, without: Fit) -> float:

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from streamlearn.config.learning import Knowledge
-from streamlearn.structure.ddin.additive import AdditiveFamily, Scope
-from streamlearn.structure.ddin.candidates import FEW_SIGNALS, Candidates
+from streamlearn.structure.ddin.additive import Scope
+from streamlearn.structure.ddin.candidates import FEW_SIGNALS
 from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.proposals import Proposer
-from streamlearn.structure.ddin.screening import Screen
-from streamlearn.structure.series import Features, Steps
+from streamlearn.structure.ddin.shortlist import promises
+from streamlearn.structure.series import Steps
 from streamlearn.structure.work import Work
 
 _SHORTLIST, _ADDED_LATER = 10, 4
-_SOURCES_A_TASK, _CHILDREN_A_PRODUCT = 48, 8
 
 
 def open_scopes(
@@ -65,30 +63,3 @@ def _rankings(
     if len(network.children) <= FEW_SIGNALS or not children:
         return [np.array(network.children)] * len(children)
     return list(np.argsort(-promises(network, children, work, coarse), axis=1, kind="stable"))
-
-
-def promises(
-    network: Network, children: Sequence[int], work: Work, coarse: bool = False
-) -> Features:
-    """(children, sources): each source's best gain, less what its size and delay get by chance."""
-    everyone = np.array(network.children)
-    residuals = network.visit(work, "Screening", AdditiveFamily.residuals, children)
-    blocks = np.array_split(everyone, -(-len(everyone) // _SOURCES_A_TASK))
-    return np.hstack(
-        work("Screening", partial(_promise, network.candidates, residuals, coarse), blocks)
-    )
-
-
-def _promise(
-    candidates: Candidates, residuals: Sequence[Features], coarse: bool, sources: Steps
-) -> Features:
-    signals = {source: candidates.signals[source] for source in sources.tolist()}
-    screen, promise = Screen(signals, candidates.max_delay, coarse), []
-    lateness = 2 * np.log(np.maximum(screen.delays / 10, 1))
-    firsts = np.searchsorted(screen.sources, sources)
-    for first in range(0, len(residuals), _CHILDREN_A_PRODUCT):
-        batch = residuals[first : first + _CHILDREN_A_PRODUCT]
-        for own, gains in zip(batch, screen.rough_gains(batch), strict=True):
-            best = (gains - lateness)[:, 1:].max(axis=1) - screen.widths * len(own)
-            promise.append(np.maximum.reduceat(best, firsts))
-    return np.array(promise)

@@ -8,10 +8,12 @@ from threadpoolctl import threadpool_limits
 
 from streamlearn.graph import Edge
 from streamlearn.history import History
+from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.model import Hmm
-from streamlearn.hmm.process import ProcessFit
+from streamlearn.hmm.process import ProcessModel
 from streamlearn.structure.bins import Codes
 from streamlearn.structure.ddin.candidates import Candidates
+from streamlearn.structure.ddin.distribution import units
 from streamlearn.structure.ddin.distribution.completion import Completed, completed
 from streamlearn.structure.ddin.distribution.joint import Distribution
 from streamlearn.structure.ddin.distribution.smooth import Autoregression, SmoothValue, Wandering
@@ -28,7 +30,7 @@ from streamlearn.structure.ddin.tables import TableNetwork
 from streamlearn.structure.ddin.tables.data import wanders
 from streamlearn.structure.signals import Signal, SmoothSignal, StateSignal, signals_of
 
-Fits = Mapping[str, ProcessFit]
+Fits = Mapping[str, ProcessModel]
 
 
 def distribution_of(
@@ -46,11 +48,11 @@ def distribution_of(
     """
     with threadpool_limits(1):
         if isinstance(network, TableNetwork):
-            variables = list(_table_variables(network, fits))
+            variables = list(_table_variables(network, fits, history))
         elif network:
             children = completed(network.candidates, network.parents, edges, timed)
             variables = list(_additive_variables(network.candidates.signals, children, fits))
-        elif signals := [s for p, fit in fits.items() for s in signals_of(p, fit, history.starts)]:
+        elif signals := list(_signals(fits, history)):
             children = completed(
                 Candidates(signals, [], 1), [frozenset()] * len(signals), (), timed
             )
@@ -60,21 +62,27 @@ def distribution_of(
     return Distribution(
         {process: fit.sensors for process, fit in fits.items()},
         {variable.name: variable for variable in variables},
-        list(_steady(fits)),
+        list(_steady(fits, history)),
         history.step_s,
         float(history.times[-1]),
     )
 
 
-def _steady(fits: Fits) -> Iterator[Emission]:
+def _signals(fits: Fits, history: History) -> Iterator[Signal]:
+    for process, fit in fits.items():
+        window = history.windows[process]
+        yield from signals_of(process, units.laid_over(process, fit, window, history.starts))
+
+
+def _steady(fits: Fits, history: History) -> Iterator[Emission]:
     for process, fit in fits.items():
         rest = ~fit.smooth & ~(fit.modelled & (fit.hmm.states > 1))
         if rest.any():
-            only_state = np.zeros(len(fit.data.starts), np.intp)
-            yield _emission_given(process, fit, np.flatnonzero(rest), only_state)
+            only_state = np.zeros(len(history.starts), np.intp)
+            yield _emission_given(process, fit, np.flatnonzero(rest), only_state, history)
 
 
-def _table_variables(network: TableNetwork, fits: Fits) -> Iterator[Variable]:
+def _table_variables(network: TableNetwork, fits: Fits, history: History) -> Iterator[Variable]:
     signals = network.data.signals
     for child, family in network.families.items():
         signal, fit = signals[child], fits[family.process]
@@ -82,7 +90,7 @@ def _table_variables(network: TableNetwork, fits: Fits) -> Iterator[Variable]:
             emission = _emission(signal.process, fit, np.flatnonzero(fit.modelled & ~fit.smooth))
         else:
             bins = network.data.states[child]
-            emission = _emission_given(signal.process, fit, [_place(signal, fit)], bins)
+            emission = _emission_given(signal.process, fit, [_place(signal, fit)], bins, history)
         table = family.table(network.parents[child])
         inputs = [(name_of(signals[source]), delay) for source, delay in table.columns]
         yield HiddenState(name_of(signal), TableTransition(inputs, table), emission)
@@ -111,9 +119,9 @@ def _additive_variables(
 def _shifted_state(
     signal: StateSignal, child: Completed, shift: Shift, wandering: list[int]
 ) -> HiddenState:
-    process, fit, shares = signal.process, signal.fit, signal.fit.hmm.shares
+    process, fit, shares = signal.process, signal.model, signal.model.hmm.shares
     # With few runs to go by, a run starts wherever the process spends its time.
-    firsts = signal.posterior.smoothed[:, signal.starts].sum(axis=1) + len(shares) * shares
+    firsts = signal.smoothed[:, signal.starts].sum(axis=1) + len(shares) * shares
     base = np.ascontiguousarray(child.base, float)
     shown = np.setdiff1d(np.flatnonzero(fit.modelled & ~fit.smooth), wandering)
     return HiddenState(
@@ -125,7 +133,7 @@ def _shifted_state(
 
 
 def _smooth_value(
-    signal: SmoothSignal, child: Completed, shift: Shift, fit: ProcessFit
+    signal: SmoothSignal, child: Completed, shift: Shift, fit: ProcessModel
 ) -> SmoothValue:
     process, place = signal.process, _place(signal, fit)
     motion = Autoregression.of(signal, child.base, child.shift[0])
@@ -135,19 +143,22 @@ def _smooth_value(
     return SmoothValue(name_of(signal), process, place, motion, shift, wandering)
 
 
-def _place(signal: SmoothSignal, fit: ProcessFit) -> int:
+def _place(signal: SmoothSignal, fit: ProcessModel) -> int:
     return [sensor.name for sensor in fit.sensors].index(signal.sensor.name)
 
 
-def _emission(process: str, fit: ProcessFit, places: ArrayLike) -> Emission:
+def _emission(process: str, fit: ProcessModel, places: ArrayLike) -> Emission:
     """The HMM's own, for some of its sensors."""
     sensors = np.asarray(places, np.intp)
     return Emission(process, sensors, fit.hmm.emission[:, np.cumsum(fit.modelled)[sensors] - 1])
 
 
-def _emission_given(process: str, fit: ProcessFit, places: ArrayLike, path: Codes) -> Emission:
+def _emission_given(
+    process: str, fit: ProcessModel, places: ArrayLike, path: Codes, history: History
+) -> Emission:
     """Fitted to states that are known."""
     sensors = np.asarray(places, np.intp)
-    data = fit.data.only(np.isin(np.arange(len(fit.sensors)), sensors))
+    raw = np.array([history.windows[process][s].values for s in sensors])
+    data = Observations.of([fit.sensors[s] for s in sensors], raw, history.starts)
     at = np.eye(path.max() + 1)[:, path].copy(order="C")
     return Emission(process, sensors, Hmm.from_labels(data, at).emission)

@@ -110,8 +110,9 @@ class _Completion:
 
     def completed(self, parents: Parents) -> Completed:
         fit, terms = self._fit(parents), sorted(self._kept | parents)
-        blocks = np.split(fit.weights, np.cumsum([*map(self._candidates.width, terms)], dtype=int))
-        weights = {term: own for term, own in zip(terms, blocks, strict=False) if term.current}
+        weights = {
+            t: own for t, own in self._candidates.by_term(terms, fit.weights).items() if t.current
+        }
         return Completed(fit.base, weights, fit.weights.T @ self._features(parents))
 
     def _features(self, parents: Parents) -> Features:

@@ -9,6 +9,7 @@ import numpy as np
 from streamlearn.errors import InputError
 from streamlearn.history import Column, History, Window
 from streamlearn.hmm.encoding import Observations
+from streamlearn.hmm.process import ProcessFit, ProcessModel
 from streamlearn.hmm.sensors import Floats, Sensor
 from streamlearn.structure.series import Flags
 
@@ -31,6 +32,12 @@ def encoded(
             nats -= _NOVELTY_NATS * np.count_nonzero(novel)
     data = Observations.of(sensors, raw, starts)
     return data, nats + sum(map(Sensor.log_stretch, sensors, data.values))
+
+
+def laid_over(process: str, model: ProcessModel, window: Window, starts: Flags) -> ProcessFit:
+    """The same model, with other readings."""
+    data, _ = encoded(process, model.sensors, window, starts)
+    return model.fitted(window, data, model.hmm.smooth(data.only(model.modelled)))
 
 
 def _in_known_words(process: str, column: Column, sensor: Sensor) -> Floats:

@@ -54,8 +54,8 @@ class View:
     def of(cls, term: Term, signal: Signal) -> "View":
         now, before, kept = _FILTERS[term.view]
         if term.view == CHANGE:
-            moves = np.diff(signal.views[LEVEL]) * ~signal.starts[1:]
-            now = float(abs(signal.views[CHANGE]).max() / (abs(moves).max() or 1))
+            moves = np.diff(signal.view(LEVEL)) * ~signal.starts[1:]
+            now = float(abs(signal.view(CHANGE)).max() / (abs(moves).max() or 1))
             before = -now
         name = name_of(signal), term.view, term.threshold
         shape, unsigned = _shape(term, signal), term.view == JOLT
@@ -87,16 +87,16 @@ class View:
 
 
 def _shape(term: Term, signal: Signal) -> Shape:
-    level = signal.views[LEVEL]
+    level = signal.view(LEVEL)
     if isinstance(signal, StateSignal):
-        by_state = np.linalg.lstsq(signal.posterior.smoothed.T, level.T)[0]
+        by_state = np.linalg.lstsq(signal.smoothed.T, level.T)[0]
         return partial(np.take, by_state, axis=0)
     if term.view == ABOVE:
         threshold = signal.thresholds[term.threshold]
         return partial(_above, threshold, np.mean(signal.filled > threshold))
     centre = float(np.mean(signal.filled - level))
     if term.view == BEND:
-        return partial(_bend, centre, np.mean(abs(level) - signal.views[BEND]))
+        return partial(_bend, centre, np.mean(abs(level) - signal.view(BEND)))
     return partial(_level, centre)
 
 

@@ -25,7 +25,7 @@ class CompleteData:
         for index, signal in enumerate(signals):
             if isinstance(signal, StateSignal):
                 self.states[index] = signal.path.astype(np.intp)
-                self.sizes[index] = signal.fit.hmm.states
+                self.sizes[index] = signal.model.hmm.states
             elif not wanders(signal):
                 self.states[index] = _bins(signal)
                 self.sizes[index] = int(self.states[index].max()) + 1

@@ -37,7 +37,7 @@ class TableNetwork:
 
     def surprises(self, child: int) -> Features:
         """Tables forecast no number, so for an edge's summary every move is a surprise."""
-        return self.data.signals[child].views[CHANGE]
+        return self.data.signals[child].view(CHANGE)
 
     def influences(self) -> list[Influence]:
         """One for each ordered pair of processes: that of its strongest pair of signals."""
