@@ -1,5 +1,5 @@
 # The built-in profiles, in the form that `inputs.profiles` takes in config.yaml. The first rule
-# that takes a message reads it. docs/messages.md explains the keys.
+# that takes a message reads it. docs/inputs.md explains the keys.
 
 conventions:
   rules:
@@ -459,7 +459,7 @@ plain:
       sensor: []
       device_keys: [
         device_id, deviceId, device_name, deviceName, device, dev_id, sensor_id, sensorId,
-        machine_id, asset_id,
+        machine_id, machineId, asset_id, assetId, deviceID, DeviceId, node_id, nodeId, meter_id,
       ]
     - <<: *object
       when: {}

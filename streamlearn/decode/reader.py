@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamlearn.config.inputs import Inputs
 from streamlearn.decode import limits, rows, senml
-from streamlearn.decode.paths import text_of
+from streamlearn.decode.ids import ID_KEYS
 from streamlearn.decode.payloads import Bare, Document, Listed, read_payload
 from streamlearn.decode.reports import Event, Report
 from streamlearn.decode.routes import Learned, Route, Router
@@ -40,19 +40,8 @@ class Reader:
         if type(documents[0]) is Listed and self._is_senml(documents, route):
             return senml.read_pack(documents, message, self._skips)
         if len(documents) == 1:
-            events = self._read_document(documents[0], route, may_be_row)
-            if "id" in documents[0]:
-                self._tell_devices_apart(events, message.topic, text_of(documents[0]["id"]))
-            return events
+            return self._read_document(documents[0], route, may_be_row)
         return self._read_batch(documents, route, may_be_row)
-
-    def _tell_devices_apart(self, events: list[Event], topic: str, id: str) -> None:
-        """Where only the topic names the process, and the `id` was not read as a sensor."""
-        reports = [e for e in events if isinstance(e, Report) and e.full_name == topic]
-        unread = reports and not any("id" in report.values for report in reports)
-        if unread and 0 < len(id) <= limits.WORD_LENGTH and self._ids.is_another_device(topic, id):
-            for report in reports:
-                report.full_name += f"/{id}"
 
     def _read_batch(self, records: list[Document], route: Route, may_be_row: bool) -> list[Event]:
         skipped = self._skips.counts.total()
@@ -93,8 +82,11 @@ class Reader:
             self._shapes.size_bytes = 0
             for known in route, *self._router.routes.values():
                 known.forms.clear()
-        reports = self._shapes.read(document, rules, route.forms)
-        return reports or self._apply(rules, document, self._skips) or []
+        events = self._shapes.read(document, rules, route.forms)
+        events = events or self._apply(rules, document, self._skips) or []
+        if not ID_KEYS.isdisjoint(document) and type(document) is dict:
+            self._ids.tell_apart(events, self._skips.message.topic, document)
+        return events
 
     def _apply(
         self, rules: Sequence[BoundRule], document: Document, skips: Skips

@@ -27,5 +27,14 @@ def test_other_ids_name_nothing(ids):
     assert set(processes(ids)) == {"all"}
 
 
+def test_a_word_under_sensor_names_a_device_unless_it_names_the_value():
+    devices = heard(
+        *(("site/all", {"sensor": s, "id": n, "t": 20}) for n, s in enumerate("ab" * 5))
+    )
+    assert {"site/all|t=20", "site/all/b|t=20"} == {r for r in devices[-4:] if "|t=" in r}
+    sensors = heard(*(("site/all", {"sensor": s, "value": 20}) for s in "ab" * 5))
+    assert sensors[-2:] == ["all|a=20", "all|b=20"]
+
+
 def test_the_id_in_a_tables_row_stays_a_sensor():
     assert set(processes([1, 2] * 9, "plant/pump", time="2026-03-11T08:00:00Z")) == {"pump"}
