@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from streamlearn.hmm.emissions import MEAN, VARIANCE
 from streamlearn.hmm.model import Hmm
@@ -53,7 +54,9 @@ class Labels:
     def assign(self, hmm: Hmm, sensors: list[Sensor]) -> list[str]:
         known, states = list(self._known), _looks(hmm, sensors)
         costs = np.array([[_distance(s, self._known[k]) for k in known] for s in states])
-        pairs = zip(*linear_sum_assignment(np.minimum(costs, _SAME_STATE)), strict=True)
+        # scipy.optimize would cost the service 15 MB. Here zero is no link, and whole is safest.
+        weights = csr_array(1 + np.rint(1e4 * np.minimum(costs, _SAME_STATE)))
+        pairs = zip(*min_weight_full_bipartite_matching(weights), strict=True)
         old = {state: known[k] for state, k in pairs if costs[state, k] < _SAME_STATE}
         return [old.get(state) or self._issue() for state in range(len(states))]
 

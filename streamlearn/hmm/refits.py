@@ -1,10 +1,25 @@
 """When an online model is fitted afresh. Online EM refines states, but cannot add or drop one."""
 
+import math
 from typing import Any
 
-from river import drift
-
 from streamlearn.hmm.recent import BLOCK, CAPACITY
+
+_TOLERANCE, _THRESHOLD, _FADING = 0.25, 2.0, 0.9999
+
+
+class Drift:
+    """The Page-Hinkley test for a rise (Page, 1954). river's would import 25 MB of scipy."""
+
+    def __init__(self) -> None:
+        self._count, self._mean, self._rise, self._lowest = 0, 0.0, 0.0, math.inf
+
+    def shows_in(self, value: float) -> bool:
+        self._count += 1
+        self._mean += (value - self._mean) / self._count
+        self._rise = _FADING * self._rise + value - self._mean - _TOLERANCE
+        self._lowest = min(self._lowest, self._rise)
+        return self._rise - self._lowest > _THRESHOLD
 
 
 class Refits:
@@ -19,9 +34,8 @@ class Refits:
     def due(self, step: int) -> bool:
         """Call at the end of each block."""
         self._misfits.append(self.misfit / BLOCK)
-        self._detector.update(self._misfits[-1])
         self.misfit = 0.0
-        self._drifted |= self._detector.drift_detected
+        self._drifted |= self._drift.shows_in(self._misfits[-1])
         if len(self._misfits) == 2 * CAPACITY // BLOCK:
             self._watch(self._misfits[CAPACITY // BLOCK :])
         overdue = self._drifted and step >= self._last + self._patience
@@ -46,11 +60,9 @@ class Refits:
         self._watch(list(misfits))
 
     def _watch(self, misfits: list[float]) -> None:
-        """Start a detector on `misfits`. They are kept, as river cannot save one but by pickle."""
-        self._misfits = misfits
-        self._detector = drift.PageHinkley(min_instances=1, delta=0.25, threshold=2.0, mode="up")
+        self._misfits, self._drift = misfits, Drift()
         for misfit in [0.0] * 16 + misfits:  # A model that fits has none: the level to drift from.
-            self._detector.update(misfit)
+            self._drift.shows_in(misfit)
 
 
 def _doubled(step: int) -> bool:

@@ -175,9 +175,9 @@ class Pipeline:
 
     @property
     def step_s(self) -> float | None:
-        """None before the first reading. It is a draft until the opening run is complete."""
-        self._windows.redraw()
-        return self._windows.store.grid.step_s if self._windows.store else None
+        """None until the opening run is complete. `survey` has the draft."""
+        store = self._windows.store
+        return store.grid.step_s if store and self._windows.decided else None
 
     @property
     def revision(self) -> int:

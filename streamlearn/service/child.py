@@ -1,6 +1,7 @@
 """A function run in a fresh process, which talks over a pipe and cannot outlive its parent."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -54,6 +55,14 @@ class Child:
         except OSError:
             raise self._died() from None
 
+    def send_large(self, request: object) -> None:
+        """Arrays go from memory to memory, with no copy. Send no more until it is answered."""
+        try:
+            with open(self._pipe.fileno(), "wb", closefd=False) as stream:
+                pickle.dump(request, stream, protocol=5)
+        except OSError:
+            raise self._died() from None
+
     def receive(self) -> Any:
         try:
             return self._pipe.recv()
@@ -81,6 +90,11 @@ class Child:
         return ChildDiedError(f"The {self._name} process {how}.{hint}")
 
 
+def receive_large(pipe: Connection) -> Any:
+    with open(pipe.fileno(), "rb", closefd=False) as stream:
+        return pickle.load(stream)
+
+
 def _end_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
@@ -95,7 +109,7 @@ def _main() -> None:
     try:
         target, arguments = pipe.recv()
         target(pipe, *arguments)
-    except (EOFError, ConnectionError):
+    except (EOFError, ConnectionError, pickle.UnpicklingError):
         pass  # The parent has gone.
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from streamlearn.config.settings import Settings
 from streamlearn.errors import StreamlearnError
 from streamlearn.graph import Graph
-from streamlearn.service.child import Child, ChildDiedError
+from streamlearn.service.child import Child, ChildDiedError, receive_large
 from streamlearn.service.memory import release_memory
 from streamlearn.service.questions_line import Line
 
@@ -30,6 +30,7 @@ _LEAST_PATIENCE_S = 60
 _PATIENCE = 20
 """Times as long as the last job took."""
 _FAILURES_OF_NOTE = 3
+_TIDY_EVERY_S = 2
 
 
 class Job:
@@ -70,7 +71,7 @@ class Job:
             self._child.close()
             self._child = self._spawn()
         self._started_at, self._hung = now, False
-        self._outcome = self._courier.submit(self._ask, history)
+        self._outcome = self._courier.submit(self._ask, [history])
 
     def collect(self, now: float) -> Graph | None:
         """The graph of a job that has just ended well. A failure is logged."""
@@ -112,9 +113,10 @@ class Job:
             line = far_end.fileno()
             return Child("job", _work, self._learn, self._settings, line, shared=[line])
 
-    def _ask(self, history: "History") -> Graph | str:
+    def _ask(self, parcel: list["History"]) -> Graph | str:
+        """The history is taken out of its list, so that nothing here holds it during the job."""
         try:
-            self._child.send(history)
+            self._child.send_large(parcel.pop())
             release_memory()
             answer: tuple[Graph | str, float] = self._child.receive()
         except ChildDiedError as error:
@@ -130,7 +132,9 @@ def _work(pipe: Connection, learn: Learn | None, settings: Settings, line: int) 
         learn = partial(learning.learn_graph, learning.prepare(settings, Connection(line)))
     os.nice(_NICENESS)
     while True:
-        history, began = pipe.recv(), time.process_time()
+        while not pipe.poll(_TIDY_EVERY_S):  # Questions and alerts leave memory behind too.
+            release_memory()
+        history, began = receive_large(pipe), time.process_time()
         outcome: Graph | str
         try:
             outcome = learn(history, settings)

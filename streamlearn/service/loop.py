@@ -21,6 +21,7 @@ from streamlearn.web.health import Health
 log = logging.getLogger(__name__)
 
 _DRAIN_S = 3.0
+_LEEWAY_STEPS = 1 / 16
 _CHORES_EVERY_S = 0.1
 
 
@@ -56,7 +57,9 @@ class Loop:
     def _turn(self) -> bool:
         """Returns whether the pipeline has caught up."""
         learner, keeper = self.learner, self.keeper
-        reply = self.link.exchange(Request(self._outgoing, keeper.position, keeper.needless_until))
+        leeway_s = _LEEWAY_STEPS * (learner.pipeline.step_s or 0)
+        request = Request(self._outgoing, keeper.position, keeper.needless_until, leeway_s)
+        reply = self.link.exchange(request)
         if reply is None:
             self._outgoing = self._untold() + learner.retained()
             return False

@@ -9,7 +9,7 @@ LONGEST_S = 1.0
 _LULL_GAPS = 3
 _LULL_S = 0.001, 0.04
 _MOST_OWED = 4_000
-_COMMON_ALLOWANCE = 20
+COMMON_ALLOWANCE = 20
 _TRIAL_EVERY = 1_000
 """Commits. A slow and even stream is all lulls, so only a trial shows what its broker allows."""
 
@@ -26,7 +26,7 @@ class Pace:
         latest = self._since + LONGEST_S
         if owed >= _MOST_OWED:
             return now
-        trial = most_owed < _COMMON_ALLOWANCE and (self._commits + 1) % _TRIAL_EVERY == 0
+        trial = most_owed < COMMON_ALLOWANCE and (self._commits + 1) % _TRIAL_EVERY == 0
         if trial or 2 * owed <= most_owed:
             return latest
         least_s, most_s = _LULL_S

@@ -4,6 +4,7 @@ The two sides take strict turns, so neither can block the other on a full pipe.
 """
 
 import logging
+import math
 import select
 import time
 from contextlib import suppress
@@ -21,6 +22,7 @@ from streamlearn.mqtt.client import Client
 from streamlearn.mqtt.inbox import Delivery
 from streamlearn.mqtt.outbox import Outgoing
 from streamlearn.mqtt.session import Session
+from streamlearn.service.pace import COMMON_ALLOWANCE
 from streamlearn.service.scribe import Scribe
 from streamlearn.store import Journal, StoreError
 
@@ -29,8 +31,8 @@ log = logging.getLogger(__name__)
 _TICK_S = 0.2
 _GATHER_S = 0.06
 """Between replies with entries. A turn of the pipeline costs as much as hundreds of messages."""
-_PAUSE_S, _FEW_BYTES = 0.001, 2**16
-"""After a small read. In a flood, waking for every few messages costs more than reading them."""
+_LEAST_LEEWAY_S = 0.001
+_FEW_BYTES = 2**16
 _REPLY_BYTES = 2**20
 
 
@@ -40,6 +42,8 @@ class Request(NamedTuple):
     """The position in the journal that has been read."""
     needless_until: int
     """The position up to which the journal may be trimmed."""
+    leeway_s: float = 0.0
+    """How late a message may be read without harm to its time of arrival."""
 
 
 class Reply(NamedTuple):
@@ -80,7 +84,7 @@ class _Relay:
         self._pipe, self._client, self._journal = pipe, client, journal
         self._scribe = Scribe(client.inbox, journal, prefix)
         self._trimmed = 0
-        self._arrived_at = self._read_at = 0.0
+        self._read_at = self._leeway_s = 0.0
         self._refusals: set[str] = set()
         self._records: SimpleQueue[logging.LogRecord] = SimpleQueue()
         handlers = [QueueHandler(self._records)]
@@ -91,6 +95,7 @@ class _Relay:
         entries_at = 0.0
         while request := self._await_request():
             self._client.outbox.add(request.outgoing)
+            self._leeway_s = request.leeway_s
             self._trim(request.needless_until)
             self._work(0)
             tick_at = time.monotonic() + _TICK_S
@@ -113,16 +118,24 @@ class _Relay:
         return request
 
     def _work(self, timeout_s: float, *wake: int) -> None:
-        if (pause_s := min(self._read_at - time.monotonic(), timeout_s)) > 0:
-            time.sleep(pause_s)
-        inbox = self._client.inbox
+        """Waking costs as much as ten messages do, so after a small read it lets more gather."""
+        client, inbox, scribe = self._client, self._client.inbox, self._scribe
+        until = min(time.monotonic() + timeout_s, scribe.due_at)
+        pause_s = min(self._read_at + self._pause_s(), until) - time.monotonic()
+        if pause_s > 0 and select.select(wake, [], [], pause_s)[0]:
+            return
         before_bytes = inbox.size_bytes
-        self._client.poll(max(min(timeout_s, self._scribe.due_at - time.monotonic()), 0), wake)
+        client.poll(max(until - time.monotonic(), 0), wake)
         now = time.monotonic()
         if 0 < inbox.size_bytes - before_bytes < _FEW_BYTES:
-            flood = now - self._arrived_at < 3 * _PAUSE_S
-            self._arrived_at, self._read_at = now, now + flood * _PAUSE_S
-        self._scribe.work(now)
+            self._read_at = now
+        scribe.work(now)
+
+    def _pause_s(self) -> float:
+        if self._scribe.due_at == math.inf:  # Acknowledgements may be waiting to go.
+            return 0
+        hurried = self._client.outbox or self._client.inbox.most_owed <= COMMON_ALLOWANCE
+        return max(0 if hurried else min(self._leeway_s, _GATHER_S), _LEAST_LEEWAY_S)
 
     def _trim(self, until: int) -> None:
         if until > self._trimmed:
