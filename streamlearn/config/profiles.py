@@ -2,7 +2,7 @@
 
 A *path* leads into a payload, as `deviceInfo.deviceName` does. A *template* is text with
 `{placeholders}`, each a path or a part of the topic. Where a list is allowed, the first entry that
-is found is used. docs/messages.md has examples.
+is found is used. docs/inputs.md has examples.
 """
 
 import re

@@ -15,6 +15,8 @@ from streamlearn.decode.skips import Reason, SkipError, Skips
 from streamlearn.decode.sparkplug import NAMESPACE, Nodes, Sparkplug
 from streamlearn.readings import Message
 
+_WORTH_A_SERIES = 8
+
 
 class Reader:
     def __init__(self, inputs: Inputs, learned: Learned, nodes: Nodes, skips: Skips) -> None:
@@ -39,9 +41,12 @@ class Reader:
         documents = read_payload(message.payload, self._skips)
         if type(documents[0]) is Listed and self._is_senml(documents, route):
             return senml.read_pack(documents, message, self._skips)
-        if len(documents) == 1:
-            return self._read_document(documents[0], route, may_be_row)
-        return self._read_batch(documents, route, may_be_row)
+        if len(documents) >= _WORTH_A_SERIES:
+            return self._read_batch(documents, route, may_be_row)
+        events = []
+        for document in documents:
+            events += self._read_document(document, route, may_be_row)
+        return events
 
     def _read_batch(self, records: list[Document], route: Route, may_be_row: bool) -> list[Event]:
         skipped = self._skips.counts.total()

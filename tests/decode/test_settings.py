@@ -16,7 +16,7 @@ def inputs(**written):
 
 
 def documented(heading):
-    text = (Path(__file__).parents[2] / "docs/messages.md").read_text("utf-8")
+    text = (Path(__file__).parents[2] / "docs/inputs.md").read_text("utf-8")
     return yaml.safe_load(re.search(rf"## {heading}.*?```yaml(.*?)```", text, re.DOTALL)[1])
 
 

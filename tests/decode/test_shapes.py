@@ -52,6 +52,7 @@ def families(rng):
 
 def test_it_reads_what_the_rules_read(monkeypatch):
     monkeypatch.setattr(limits, "SHAPES_BYTES", 200_000)
+    monkeypatch.setattr(reader, "_WORTH_A_SERIES", 2)
     messages, cut_short, read = list(families(random.Random(0))), [], Shapes.read
     quick, plain = decoder_with(), decoder_with()
     monkeypatch.setattr(Shapes, "read", lambda *all: cut_short.append(read(*all)) or cut_short[-1])
