@@ -15,7 +15,14 @@ from numpy.typing import NDArray
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.counting import Information
 from streamlearn.structure.ddin.score import LEVEL
-from streamlearn.structure.series import Features, centred, running_mean, standardised
+from streamlearn.structure.series import (
+    Features,
+    centred,
+    products,
+    running_mean,
+    standardised,
+    stretches,
+)
 from streamlearn.structure.signals import Signal
 
 _PAST_STEPS = 2
@@ -51,8 +58,7 @@ class Closeness:
             blocks.append(np.vstack([now, *past]))
             self._now.append(list(range(first, first + len(now))))
             self._past.append(list(range(first + len(now), first + len(blocks[-1]))))
-        rows = np.vstack(blocks, dtype=np.float64)
-        self._covariance = rows @ rows.T / self.steps
+        self._covariance = products(rows.astype(float) for rows in stretches(blocks)) / self.steps
         # Slight surprises are made up with noise.
         np.fill_diagonal(self._covariance, np.maximum(self._covariance.diagonal(), 1) + 1e-5)
         self.total = np.zeros(joined.shape)
@@ -89,8 +95,8 @@ class Closeness:
         """
         left, _, right = np.linalg.svd(self._surprises[x] @ self._surprises[y].T)
         now = np.array([left[:, 0] @ self._surprises[x], right[0] @ self._surprises[y]])
-        products: Features = running_mean(now, _PAST_STEPS, 1) * now[::-1]
-        return products
+        spills: Features = running_mean(now, _PAST_STEPS, 1) * now[::-1]
+        return spills
 
     def degrees(self, x: int | slice, y: int | slice) -> Floats:
         degrees: Floats = (1 + 2 * _PAST_STEPS) * np.multiply.outer(self.widths[x], self.widths[y])
@@ -112,8 +118,8 @@ class Closeness:
         return float(np.log(root.diagonal()[len(given) :]).sum())
 
 
-def _standard_errors(products: Features) -> float:
-    return float(products.sum() / np.sqrt(products @ products + 1e-9))
+def _standard_errors(spills: Features) -> float:
+    return float(spills.sum() / np.sqrt(spills @ spills + 1e-9))
 
 
 def _earlier(signal: Signal, steps: int) -> Features:

@@ -9,7 +9,7 @@ from streamlearn.config.learning import Cbl
 from streamlearn.structure.bins import surprise_codes
 from streamlearn.structure.cbl import IndependenceTest
 from streamlearn.structure.counting import Samples
-from streamlearn.structure.series import Features, Flags
+from streamlearn.structure.series import Features, Flags, products, stretches
 from streamlearn.structure.signals import Signal, StateSignal
 
 # Squared correlations. Rare events can matter much to each other and still correlate little.
@@ -19,13 +19,8 @@ _STEADY = 6  # squared standard errors, besides an allowance for the number of p
 
 def coinciding(signals: Sequence[Signal], residuals: Sequence[Features], settings: Cbl) -> Flags:
     """A symmetric matrix, true only for pairs from different processes."""
-    rows, firsts = np.vstack(residuals), np.cumsum([0, *map(len, residuals[:-1])])
-    steps, products = rows.shape[1], (rows @ rows.T) ** 2
-    correlated = np.add.reduceat(np.add.reduceat(products, firsts), firsts, axis=1) / steps**2
-    # Measured against their own spread, a few coincidences or a shared storm count for little.
-    squares = np.square(rows, out=rows)
-    steady = products / (squares @ squares.T + 1e-9)
-    steady = np.maximum.reduceat(np.maximum.reduceat(steady, firsts), firsts, axis=1)
+    correlated, steady = _measures(residuals)
+    steps = residuals[0].shape[1]
     names = np.array([signal.process for signal in signals])
     events = np.array([isinstance(signal, StateSignal) for signal in signals])
     likely = (
@@ -36,8 +31,22 @@ def coinciding(signals: Sequence[Signal], residuals: Sequence[Features], setting
     # Counting has the last word, except that its bins blur a few large coincidences.
     joined = np.triu(likely & (correlated > max(_STRIKING, 50 / steps)))
     if doubtful := np.argwhere(np.triu(likely) & ~joined).tolist():
-        codes = np.array([surprise_codes(*pair) for pair in zip(signals, residuals, strict=True)])
-        test = IndependenceTest(Samples(codes), settings)
-        for x, y in doubtful:
-            joined[x, y] = not test.separated(x, y)
+        involved, pairs = np.unique(doubtful, return_inverse=True)
+        codes = np.array([surprise_codes(signals[s], residuals[s]) for s in involved])
+        test = IndependenceTest(Samples(codes), settings, comparisons=math.comb(len(signals), 2))
+        for (x, y), pair in zip(doubtful, pairs.tolist(), strict=True):
+            joined[x, y] = not test.separated(*pair)
     return np.asarray(joined | joined.T)
+
+
+def _measures(residuals: Sequence[Features]) -> tuple[Features, Features]:
+    """For each two signals, their squared correlation and its size in squared standard errors.
+
+    Measured against their own spread, a few coincidences or a shared storm count for little.
+    """
+    firsts, steps = np.cumsum([0, *map(len, residuals[:-1])]), residuals[0].shape[1]
+    together = products(stretches(residuals))
+    together **= 2
+    correlated = np.add.reduceat(np.add.reduceat(together, firsts), firsts, axis=1) / steps**2
+    together /= products(np.square(rows, out=rows) for rows in stretches(residuals)) + 1e-9
+    return correlated, np.maximum.reduceat(np.maximum.reduceat(together, firsts), firsts, axis=1)

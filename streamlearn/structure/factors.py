@@ -13,7 +13,15 @@ from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.series import MEMORY_VIEWS, Features, pooled, remembered, standardised
+from streamlearn.structure.series import (
+    MEMORY_VIEWS,
+    Features,
+    pooled,
+    products,
+    remembered,
+    standardised,
+    stretches,
+)
 from streamlearn.structure.signals import Background
 
 LEAST_PROCESSES = 4
@@ -43,8 +51,8 @@ class Factor:
         """Among the members, once aligned. Within a process they count as zero."""
         rows = standardised(pooled(self._aligned(residuals), self.pool))
         owners = np.array([member.process for member in self.members.values()])
-        products: Floats = (rows @ rows.T).astype(np.float64) / rows.shape[1]
-        return np.where(owners[:, None] != owners, products, 0)
+        together: Floats = (rows @ rows.T).astype(np.float64) / rows.shape[1]
+        return np.where(owners[:, None] != owners, together, 0)
 
     def backgrounds(self, residuals: Sequence[Features]) -> list[Background]:
         """For each member, the factor as the other processes show it."""
@@ -73,8 +81,9 @@ def find_factor(residuals: Sequence[Features], processes: Sequence[str]) -> Fact
     if len(set(processes)) < LEAST_PROCESSES or residuals[0].shape[1] < 10 * _SLOW:
         return None
     for pool, reach in (1, _REACH), (_SLOW, 0):
-        series = [standardised(pooled(rows, pool)) for rows in residuals]
-        factor = Factor(_members(series, processes, reach), pool)
+        factor = Factor(
+            _members([pooled(rows, pool) for rows in residuals], processes, reach), pool
+        )
         enough = len({member.process for member in factor.members.values()}) >= LEAST_PROCESSES
         if enough and _beats_a_tree(factor.correlations(residuals)):
             return factor
@@ -104,34 +113,43 @@ def _beats_a_tree(correlations: Floats) -> bool:
 
 def _members(series: list[Features], processes: Sequence[str], reach: int) -> dict[int, Member]:
     """The signals that follow the strongest factor."""
-    rows, firsts = np.vstack(series), np.cumsum([0, *map(len, series)])
-    owners, steps = np.repeat(range(len(series)), np.diff(firsts)), rows.shape[1]
-    least = max(_LEAST_CORRELATION, 4.5 / np.sqrt(steps))
-    together = (rows @ rows.T / steps) ** 2 * (owners[:, None] != owners)
-    seed = int(np.where(together > least**2, together, 0).sum(axis=1).argmax())
-    parts, members = {int(owners[seed]): rows[seed]}, dict[int, Member]()
+    firsts, steps = np.cumsum([0, *map(len, series)]), series[0].shape[1]
+    owners, least = (
+        np.repeat(range(len(series)), np.diff(firsts)),
+        max(_LEAST_CORRELATION, 4.5 / np.sqrt(steps)),
+    )
+    together = products(stretches(series))
+    spreads = np.sqrt(together.diagonal() / steps) + 1e-12
+    together = (together / spreads / spreads[:, None] / steps) ** 2
+    together *= (owners[:, None] != owners) & (together > least**2)
+    seed = int(together.sum(axis=1).argmax())
+    first = int(owners[seed])
+    parts, members = {first: standardised(series[first])[seed - firsts[first]]}, dict[int, Member]()
     for _ in range(3):
         whole, earlier, parts, members = np.sum(list(parts.values()), axis=0), parts, {}, {}
-        with_whole = _lagged_correlations(rows, whole, reach)
+        lagged_whole = _lagged(whole, reach)
         for signal, own in enumerate(series):
-            correlations = with_whole[firsts[signal] : firsts[signal + 1]]
-            if signal in earlier and len(earlier) > 1:
-                correlations = _lagged_correlations(own, whole - earlier[signal], reach)
+            among = signal in earlier and len(earlier) > 1
+            lagged = _lagged(whole - earlier[signal], reach) if among else lagged_whole
+            correlations = (
+                own @ lagged.T / spreads[firsts[signal] : firsts[signal + 1], None] / steps
+            )
             sizes = np.linalg.norm(correlations, axis=0)
             best = int(sizes.argmax())
             if sizes[best] > least:
                 mix = correlations[:, best] / sizes[best]
                 members[signal] = Member(processes[signal], best - reach, mix)
-                parts[signal] = min(sizes[best], 0.7) * _ahead(mix @ own, best - reach)
+                parts[signal] = min(sizes[best], 0.7) * _ahead(
+                    mix @ standardised(own), best - reach
+                )
         if len(parts) < 2:
             break
     return members
 
 
-def _lagged_correlations(rows: Features, series: Features, reach: int) -> Features:
-    delayed = sliding_window_view(np.pad(series / (series.std() + 1e-12), reach), len(series))[::-1]
-    correlations: Features = rows @ np.ascontiguousarray(delayed).T / len(series)
-    return correlations
+def _lagged(series: Features, reach: int) -> Features:
+    padded = np.pad(series / (series.std() + 1e-12), reach)
+    return np.ascontiguousarray(sliding_window_view(padded, len(series))[::-1])
 
 
 def _views(factor: Features, pool: int) -> dict[str, Features]:

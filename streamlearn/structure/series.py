@@ -1,6 +1,9 @@
 """Plain operations on rows of features, (width, steps)."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,9 @@ from streamlearn.compiled import kernel
 Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Steps = NDArray[np.intp]
+
+MEMORY_VIEWS = {f"memory of {span}": span for span in (2, 8, 64)}  # steps
+_STRETCH_VALUES = 2_000_000
 
 
 @kernel(inline=True)
@@ -106,12 +112,21 @@ def largest(rows: Features) -> Features:
     return sizes
 
 
+def stretches(blocks: Sequence[Features]) -> Iterator[Features]:
+    """All blocks' rows, a few steps at a time, since a copy of a whole site's would be large."""
+    length = max(_STRETCH_VALUES // sum(map(len, blocks)), 1)
+    for first in range(0, blocks[0].shape[1], length):
+        yield np.concatenate([rows[:, first : first + length] for rows in blocks])
+
+
+def products(stacks: Iterable[NDArray[np.floating]]) -> NDArray[Any]:
+    """Of each two rows, summed over stretches."""
+    return reduce(iadd, (rows @ rows.T for rows in stacks))
+
+
 def latest(present: Flags) -> Steps:
     """For each step, the last one so far that is `present`; before any, the first that is."""
     return np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))
-
-
-MEMORY_VIEWS = {f"memory of {span}": span for span in (2, 8, 64)}  # steps
 
 
 def remembered(level: Features, span: int) -> Features:

@@ -10,6 +10,7 @@ from streamlearn.history import Column
 from streamlearn.hmm.process import fit_process
 from streamlearn.structure.ddin.readings import Readings
 from streamlearn.structure.ddin.screening import Screen
+from streamlearn.structure.ddin.shortlist import Correlator
 from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.signals import signals_of
 from tests.structure.traces import STEP, STEPS, drift, follower, later, response, switch, table
@@ -65,3 +66,12 @@ def test_a_plant_too_large_to_screen_whole_gets_its_edges(rng):
     valves = {f"{name}_valve": follower(rng, running, 3) for name, running in pumps.items()}
     plant = Plant(table(**pumps, **valves), {(name, f"{name}_valve"): 3 for name in pumps})
     assert mistakes(learn(plant.frame, max_delay=10), plant) == []
+
+
+@pytest.mark.parametrize("delays", [range(1, 2), range(1, 11), range(4, 51)])
+def test_correlations_by_spectra_are_plain_sums_of_products(rng, delays):
+    children, sources = (rng.normal(size=(rows, 777)).astype(np.float32) for rows in (3, 5))
+    test = Correlator(delays, 1)
+    found = test(test.spectra(children, later=True), test.spectra(sources, later=False))
+    expected = [children[:, delay:] @ sources[:, :-delay].T for delay in delays]
+    assert found == pytest.approx(np.array(expected), abs=1e-3)

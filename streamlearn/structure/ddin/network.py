@@ -20,6 +20,8 @@ from streamlearn.structure.work import Work
 
 Result = TypeVar("Result")
 
+_REFRESHED_AT_ONCE = 250  # Until they are all done, both their old and new states take memory.
+
 
 class Network:
     """Starts with no parents, and with only backgrounds in scope."""
@@ -61,17 +63,16 @@ class Network:
 
     def refresh(self, work: Work) -> None:
         """The E step: infer each child again, given its parents."""
-        responses = self.visit(work, "Smoothing", _refreshed, self.children)
-        self.candidates = self.candidates.renewed([response.signal for response in responses])
-        self.families = [
-            replace(
-                family,
-                response=response,
-                candidates=self.candidates,
-                fits=family.fits.settled(),
-            )
-            for family, response in zip(self.families, responses, strict=True)
-        ]
+        for first in range(0, len(self.families), _REFRESHED_AT_ONCE):
+            some = self.children[first : first + _REFRESHED_AT_ONCE]
+            for child, response in zip(
+                some, self.visit(work, "Smoothing", _refreshed, some), strict=True
+            ):
+                self.families[child].response = response
+            self.candidates = self.candidates.renewed([f.response.signal for f in self.families])
+            self.families = [replace(f, candidates=self.candidates) for f in self.families]
+        for family in self.families:
+            family.fits = family.fits.settled()
 
     def residuals(self, work: Work) -> list[Features]:
         return self.visit(work, "Residuals", AdditiveFamily.residuals, self.children)
