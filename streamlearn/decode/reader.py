@@ -86,7 +86,7 @@ class Reader:
         if self._shapes.size_bytes > limits.SHAPES_BYTES:
             self._shapes.size_bytes = 0
             for known in route, *self._router.routes.values():
-                known.forms.clear()
+                known.forms.by_keys.clear()
         events = self._shapes.read(document, rules, route.forms)
         events = events or self._apply(rules, document, self._skips) or []
         if not ID_KEYS.isdisjoint(document) and type(document) is dict:

@@ -32,7 +32,7 @@ class Route(msgspec.Struct):
     row_names: tuple[str, str]
     skip: Reason | None
     """Set if the topic alone shows that there is nothing to read."""
-    forms: Forms = {}
+    forms: Forms = msgspec.field(default_factory=Forms)
 
 
 class Learned(msgspec.Struct):

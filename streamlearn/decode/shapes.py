@@ -8,6 +8,9 @@ each other value, and where the markers come out shows which value feeds which s
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
+from streamlearn.decode import limits
 from streamlearn.decode.payloads import Document
 from streamlearn.decode.reports import Event, Report
 from streamlearn.decode.rules import BoundRule
@@ -19,7 +22,7 @@ from streamlearn.readings import Value
 Ask = Callable[[Sequence[BoundRule], Document, Skips], list[Event] | None]
 
 _NESTED = frozenset({dict, list})
-_MOST_VARIANTS = 1_000
+_MOST_CREDIT = 500
 _OVERHEAD_BYTES = 150
 
 
@@ -46,7 +49,12 @@ class Form(NamedTuple):
     """By what those hold. None where there is no short cut."""
 
 
-Forms = dict[tuple[object, ...], Form]
+class Forms(msgspec.Struct):
+    """Of one topic."""
+
+    by_keys: dict[tuple[object, ...], Form] = {}
+    credit: int = _MOST_CREDIT
+    """Asking spends it and a short cut earns it, so a topic that never repeats itself gives up."""
 
 
 class Shapes:
@@ -57,9 +65,11 @@ class Shapes:
 
     def read(self, document: Document, rules: Sequence[BoundRule], forms: Forms) -> list[Event]:
         """What `rules` would read. Empty if they have to be asked."""
-        keys, values, nodes = _flattened(document)
-        if not (form := forms.get(keys)):
-            form = forms[keys] = _form(nodes, rules)
+        if not (flattened := forms.credit and _flattened(document)):
+            return []
+        keys, values, nodes = flattened
+        if not (form := forms.by_keys.get(keys)):
+            form = forms.by_keys[keys] = _form(nodes, rules)
             self.size_bytes += len(str(keys)) + _OVERHEAD_BYTES * (1 + len(values))
         times, received = [], self._skips.message.received
         told: list[object] = []
@@ -68,8 +78,10 @@ class Shapes:
             told.append(time is None)
         for at in form.telling:
             told += values[at], type(values[at])  # True equals 1, but is spelt differently.
-        blanks = form.shapes.get(variant := tuple(told))
-        if not blanks and variant not in form.shapes and len(form.shapes) < _MOST_VARIANTS:
+        if blanks := form.shapes.get(variant := tuple(told)):
+            forms.credit += forms.credit < _MOST_CREDIT
+        elif variant not in form.shapes:
+            forms.credit -= 1
             blanks = form.shapes[variant] = self._probe(nodes, form, times, rules)
             self.size_bytes += len(str(told)) + _OVERHEAD_BYTES * (1 + len(values))
         reports: list[Event] = []
@@ -119,7 +131,7 @@ class Shapes:
         return blanks if len(blanks) == len(events) and not skips.counts else None
 
 
-def _flattened(document: Document) -> tuple[tuple[object, ...], list[Any], list[Any]]:
+def _flattened(document: Document) -> tuple[tuple[object, ...], list[Any], list[Any]] | None:
     """What documents of one form share; all the values; and the objects and arrays, by depth."""
     if _NESTED.isdisjoint(map(type, document.values())):
         return (type(document), *document), [*document.values()], [document]
@@ -127,6 +139,8 @@ def _flattened(document: Document) -> tuple[tuple[object, ...], list[Any], list[
     values: list[Any] = []
     nodes: list[Any] = [document]
     for node in nodes:
+        if type(node) is list and len(node) > limits.CHANNELS and type(node[0]) is not dict:
+            return None  # The rules pass over a waveform sooner than it is flattened.
         keys.append(range(len(node)) if type(node) is list else (*node,))
         for value in node if type(node) is list else node.values():
             if type(value) in _NESTED:

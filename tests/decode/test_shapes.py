@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 
 from streamlearn.decode import limits, reader
 from streamlearn.decode.shapes import Shapes
@@ -69,3 +70,17 @@ def test_it_reads_what_the_rules_read(monkeypatch):
     assert sum(map(bool, cut_short)) > 2_000
     assert sum(len(reports) > 1 for reports in cut_short) > 100
     assert sum(map(bool, series)) > 20
+
+
+def test_it_gives_up_only_on_a_topic_that_never_repeats_itself(monkeypatch):
+    probed, probe, decoder = Counter(), Shapes._probe, decoder_with()
+
+    def counted(self, *arguments):
+        probed[self._skips.message.topic] += 1
+        return probe(self, *arguments)
+
+    monkeypatch.setattr(Shapes, "_probe", counted)
+    for n in range(3_000):
+        for topic, key in ("site/restless", n), ("site/steady", n // 3):
+            assert len(decoder.decode(message(topic, {f"s{key}": 1}))) == 1
+    assert probed == {"site/restless": 500, "site/steady": 1_000}
