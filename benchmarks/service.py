@@ -2,7 +2,8 @@
 
     python -m benchmarks.service [messages] [batches] [gateway] [help]
 
-CPU is user and system time, and memory is proportional set size. See docs/deploying.md.
+CPU is user and system time, and memory is proportional set size. That shares a library among all
+that have loaded it, so run no other numba meanwhile. See docs/deploying.md.
 """
 
 import argparse
@@ -23,7 +24,6 @@ import psutil
 
 from tests.brokers import Mosquitto
 from tests.service.rig import COMMAND, START, Device, Service, plant
-from tests.service.trials import memory_mb
 
 STOCK_SUBSCRIBER = """
 import json, sys, threading
@@ -131,15 +131,17 @@ def gateway(scale):
                 sent.append(time.time())
                 device.publish([message])
                 if n == 10 * 2 * pairs:
-                    before, began = _cpu_s(service), time.time()
+                    before, written, began = _cpu_s(service), _written(service), time.time()
                 if n % (2 * pairs) == pairs:
-                    memory.append(memory_mb(service))
+                    memory.append(service.memory_mb())
             used, metrics = _cpu_s(service) - before, service.metrics()
+            written = _written(service) - written
     shares = {part: f"{100 * cpu_s / seconds:.1f}%" for part, cpu_s in used.items()}
     print(
         f"100 processes at 1 Hz, of a core: {_listed(shares)}; in all {used.total() / seconds:.1%}."
     )
     print(f"The last job took {metrics['job_seconds']:.1f} s.")
+    print(f"Written to disk: {written / seconds * 86_400 / 1e9:.1f} GB a day.")
     sizes = pd.DataFrame(memory).assign(all=lambda parts: parts.sum(axis=1))
     print(f"MB, median: {_listed(sizes.median().round())}. Peak: {_listed(sizes.max().round())}.")
     # A step closes with the first reading that is stamped 1.5 s after it: half a step, and grace.
@@ -214,6 +216,10 @@ def _stock_cpu_s(broker, protocol, stream):
 
 def _cpu_s(service):
     return Counter({name: sum(part.cpu_times()[:2]) for name, part in service.parts().items()})
+
+
+def _written(service):
+    return sum(part.io_counters().write_bytes for part in service.parts().values())
 
 
 def _as_table(stream, path):

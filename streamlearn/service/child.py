@@ -32,7 +32,12 @@ class Child:
                 [sys.executable, "-P", "-m", __name__, str(far_end.fileno()), name],
                 stdin=subprocess.PIPE,  # Never written to: its end tells the child of ours.
                 pass_fds=[far_end.fileno(), *shared],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                # With a heap for each thread, glibc keeps 50 MB of a job's that it cannot trim.
+                env={
+                    "MALLOC_ARENA_MAX": "1",
+                    **os.environ,
+                    "PYTHONPATH": os.pathsep.join(sys.path),
+                },
                 start_new_session=True,
             )
         self.send((target, arguments))

@@ -1,5 +1,6 @@
 """What the job's process runs. Only that process imports it."""
 
+import gc
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
@@ -28,6 +29,7 @@ class Kept:
 def prepare(settings: Settings, line: Connection) -> Kept:
     answerer = Answerer(settings.names)
     answerer.listen(line)
+    gc.freeze()  # Or each full collection walks every module, as the compiler sets off many.
     _rehearse()
     return Kept(answerer)
 

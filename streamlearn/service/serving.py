@@ -1,5 +1,6 @@
 """Starts the service's parts, and stops them in order."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterable
 from itertools import takewhile
@@ -45,6 +46,7 @@ def serve(
             from streamlearn.service.loop import Loop
             from streamlearn.service.questions import Desk
 
+            gc.freeze()  # Or each full collection walks every module, and holds up the states.
             learner = Learner(settings)
             keeper.resume(learner.pipeline, forget)
             if past is not None:

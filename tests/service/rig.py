@@ -66,6 +66,10 @@ class Service:
                 found[child.cmdline()[-1]] = child
         return found
 
+    def memory_mb(self):
+        """Proportional set sizes."""
+        return {name: part.memory_full_info().pss / 1e6 for name, part in self.parts().items()}
+
     def disk_bytes(self):
         sizes = []
         for entry in os.scandir(self.state):

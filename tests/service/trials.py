@@ -88,7 +88,7 @@ def bad_messages(broker, count, seed, cap_mb=1_000):
             mixed = ((_bad(rng, message[0]), message) for message in good[at : at + 500])
             device.publish(message for pair in mixed for message in pair)
             service.wait_for_readings(at - 2_000)  # So as to stay within the broker's queue.
-            peak_mb = max(peak_mb, sum(memory_mb(service).values()))
+            peak_mb = max(peak_mb, sum(service.memory_mb().values()))
         service.wait_for_readings(len(good))
         metrics = service.metrics()
         service.stop()
@@ -119,7 +119,7 @@ def long_stream(broker, history, pairs, seed):
             service.wait_for_readings(at)
             if at == 10 * part:
                 service.wait(service.graph)  # The job's kernels are loaded.
-            memory.append(sum(memory_mb(service).values()))
+            memory.append(sum(service.memory_mb().values()))
             disk.append(service.disk_bytes() / _MB)
         service.wait_for_readings(len(messages))
     memory_by_history = np.median(np.reshape(memory, (10, -1)), axis=1)
@@ -132,11 +132,6 @@ def long_stream(broker, history, pairs, seed):
     assert memory_by_history[7:].mean() < 1.05 * memory_by_history[4:7].mean(), seen
     assert disk_by_history[7:].max() < 1.25 * disk_by_history[4:7].max(), seen
     return seen
-
-
-def memory_mb(service):
-    """Proportional set sizes."""
-    return {name: part.memory_full_info().pss / _MB for name, part in service.parts().items()}
 
 
 @contextmanager
