@@ -22,7 +22,7 @@ _TIMING = np.array([1, 0.3, 0.1])
 _SHOCK = 4.5  # standard deviations, at which a surprise is as likely an upset as not
 _ALIKE_AGES = 0.5  # of the age, either way
 _MODEL_WORTH = 0.2  # in moves seen
-_DOUBT, _DOUBT_STEPS = 0.03, 20
+_DOUBT, _DOUBT_STEPS = 0.08, 20
 """The least share of a change just before, and the age at which that is halved."""
 _MOST_SUSPECTS, _LEAD_STEPS = 8, 8
 

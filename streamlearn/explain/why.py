@@ -20,10 +20,10 @@ from streamlearn.graph import dated
 
 _MOST_CHANGES_EXAMINED = 60
 _NEGLIGIBLE = 0.001
-_UPSET_WEIGHT = 30
+_UPSET_WEIGHT = 100
 """How much more a beginning counts if it was against the model, and not in its usual run."""
-_CYCLE_WEIGHT = 0.3
-"""How much less it counts if it is only the last turn of a loop."""
+_LAST_STRETCH = 0.6
+"""A long move can have begun for one reason and gone on for another. This much is asked of that."""
 
 
 class _Leg(NamedTuple):
@@ -52,8 +52,9 @@ def why(situation: Situation, process: str, step: int) -> Why:
     for origin in _origins(situation, asked):
         by_process[origin.path[0].trace.process].append(origin)
     weights = {name: sum(o.weight for o in origins) for name, origins in by_process.items()}
+    # Each path ends in the whole change, whichever part of it was explained.
     causes = [
-        _cause(situation, max(by_process[name], key=lambda o: o.weight).path, share)
+        _cause(situation, (*max(by_process[name], key=lambda o: o.weight).path[:-1], asked), share)
         for name in sorted(weights, key=lambda name: -weights[name])
         if (share := weights[name] / sum(weights.values())) >= _NEGLIGIBLE
     ]
@@ -76,11 +77,23 @@ def _latest(trace: Trace, step: int) -> _Leg | None:
     return _Leg(trace, change)
 
 
+def _last_stretch(leg: _Leg) -> _Leg:
+    trace, (start, end), _ = leg
+    if not isinstance(trace, SmoothTrace):
+        return leg
+    far = np.flatnonzero(abs(trace.values[start:end] - trace.values[end]) > trace.least_move)
+    return _Leg(trace, Change(start + int(far[-1]), end)) if far.size else leg
+
+
 def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
     """The weightiest paths are followed first. One that comes round a loop ends there."""
     child, order = cache(partial(child_of, situation)), count()
     blame_for = cache(lambda trace, change: blame(child(trace), change))
-    open_paths: list[tuple[float, int, Path]] = [(-1.0, next(order), (asked,))]
+    lately = _last_stretch(asked)
+    parts = (
+        [(1.0, asked)] if lately == asked else [(_LAST_STRETCH, lately), (1 - _LAST_STRETCH, asked)]
+    )
+    open_paths: list[tuple[float, int, Path]] = [(-w, next(order), (leg,)) for w, leg in parts]
     for examined in count():
         if not open_paths:
             return
@@ -91,7 +104,7 @@ def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
             continue
         shares, own, upset = blame_for(path[0].trace, path[0].change)
         if processes[0] in processes[1:]:
-            own, shares = _CYCLE_WEIGHT, []
+            own, shares = 1, []
         yield _Origin(weight * own * (1 + _UPSET_WEIGHT * upset), path)
         for share, (parent, change, delay, _) in shares:
             twin = parent.process == processes[0] and any(parent is leg.trace for leg in path)
