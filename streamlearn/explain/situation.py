@@ -77,6 +77,9 @@ class Situation:
         self._names, self._shown = names or {}, shown or {}
         self._traces: dict[str, list[Trace]] = {}
 
+    def under(self, learned: Learned) -> "Situation":
+        return Situation(learned, self.history, self._names, self._shown)
+
     def states(self, process: str) -> list[State]:
         """The model's, under the labels and names that users see."""
         node, names = self.learned.nodes.get(process), self._names.get(process, {})

@@ -7,9 +7,11 @@ and the main process sends the latest steps in between, so answers are about the
 import logging
 import threading
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import get_args
 
 from streamlearn import answers
 from streamlearn.answers import Length, Moment
@@ -29,8 +31,36 @@ from streamlearn.structure.learner import LEAST_STEPS, Model
 
 log = logging.getLogger(__name__)
 
-_REVIEW_SHARE = 0.02  # of a core
+_REVIEW_SHARE, _RULES_SHARE = 0.01, 0.005  # of a core
 _REVIEW_EVERY_S = 1.0, 60.0
+
+
+class _Lookout:
+    """Finding a model's rules is slow, so on a large plant it keeps to one model for a while."""
+
+    def __init__(self) -> None:
+        self._learned: Learned | None = None
+        self._expected: list[Expectation] = []
+        self._renew_at = 0.0
+        self._seen: weakref.ref[Situation] | None = None
+        self._found: list[Fault] = []
+
+    def faults(self, latest: Situation) -> list[Fault]:
+        """It lays traces of its own, which are large, and lets go of them."""
+        learned = self._learned
+        stale = not learned or learned.distribution.step_s != latest.history.step_s
+        renewing = learned is not latest.learned and (stale or time.monotonic() >= self._renew_at)
+        if not renewing and self._seen and self._seen() is latest:
+            return self._found
+        situation = latest.under(learned if learned and not renewing else latest.learned)
+        self._learned = None  # A model that fails on these readings is not tried again.
+        if renewing:
+            began = time.thread_time()
+            self._expected = expectations(situation)
+            self._renew_at = time.monotonic() + (time.thread_time() - began) / _RULES_SHARE
+        self._found = list(faults(situation, self._expected))
+        self._learned, self._seen = situation.learned, weakref.ref(latest)
+        return self._found
 
 
 class Answerer:
@@ -43,8 +73,7 @@ class Answerer:
         self._situation: Situation | None = None
         self._idle_s = 0.0
         self._review: Review | None = None
-        self._expected: tuple[Learned | None, list[Expectation]] = None, []
-        self._found: tuple[Situation | None, list[Fault]] = None, []
+        self._lookout = _Lookout()
 
     def listen(self, pipe: Connection) -> None:
         threading.Thread(target=self._answer, args=[pipe], daemon=True).start()
@@ -105,12 +134,8 @@ class Answerer:
         found = [f for process in history.windows for f in silences(history, process, idle_s)]
         if not situation:
             return Review(found, ("silent",), dated(history.times[-1]))
-        if situation.learned is not self._expected[0]:
-            self._expected = situation.learned, expectations(situation)
-        if situation is not self._found[0]:
-            self._found = situation, list(faults(situation, self._expected[1]))
-        kinds: tuple[answers.AlertKind, ...] = "silent", "unfamiliar", "missed_response"
-        return Review(found + self._found[1], kinds, dated(history.times[-1]))
+        found += self._lookout.faults(situation)
+        return Review(found, get_args(answers.AlertKind), dated(history.times[-1]))
 
     def _present(self) -> tuple[History | None, Situation | None, float]:
         """The latest steps are joined on only when they are wanted."""
