@@ -1,4 +1,4 @@
-"""Every speed benchmark in turn. It takes about 15 minutes, and wants an idle machine.
+"""Every speed benchmark in turn. It takes about 20 minutes, and wants an idle machine.
 
     python -m benchmarks SHARED
 
@@ -13,7 +13,8 @@ import sys
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", help="the folder that holds the yardstick")
-    commands = [["hmm"], ["learning", parser.parse_args().shared], ["service"]]
+    shared = parser.parse_args().shared
+    commands = [["inputs"], ["hmm"], ["learning", shared], ["questions", "speed"], ["service"]]
     runs = [
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments])
         for name, *arguments in commands
