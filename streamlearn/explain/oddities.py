@@ -160,7 +160,7 @@ def silences(history: History, process: str, idle_s: float = 0.0) -> Iterator[Fa
     gaps = np.append(gaps, len(history.times) - steps[-1] + int(waiting))
     for gap in np.flatnonzero(gaps > limit + 1):
         summary = (
-            f"{process} has sent nothing for {spoken(limit * step_s)}. "
+            f"{process} has sent no new reading for {spoken(limit * step_s)}. "
             f"It usually reports every {spoken(usual * step_s)}."
         )
         alert = Alert("silent", process, dated(history.times[steps[gap]] + limit * step_s), summary)

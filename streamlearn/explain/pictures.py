@@ -11,7 +11,7 @@ from streamlearn.errors import QuestionError
 from streamlearn.explain.guesses import cues
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import StateTrace, Trace
-from streamlearn.graph import Edge, dated
+from streamlearn.graph import Edge, LiveState, dated
 from streamlearn.history import Column, History
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.learner import LEAST_STEPS
@@ -104,6 +104,18 @@ def _last(column: Column, steps: int) -> list[float | str | None]:
         None if value != value else column.words[int(value)] if column.words else value
         for value in column.values[-steps:].tolist()
     ]
+
+
+def last_state(trace: Trace, history: History) -> LiveState:
+    """A drift has none, so it is told by the third of its readings that its last is in."""
+    step = np.flatnonzero(trace.present)[-1]
+    value, time = trace.values[step], dated(history.times[step])
+    if isinstance(trace, StateTrace):
+        state = trace.states[value]
+        return LiveState(trace.process, state.label, trace.sureness, state.meaning, time)
+    low, high = np.quantile(trace.values[trace.present], [1 / 3, 2 / 3])
+    label = "low" if value < low else "high" if value > high else "normal"
+    return LiveState(trace.process, label, 1.0, trace.sensor.phrase(trace.number(value)), time)
 
 
 def progress(history: History) -> Progress:

@@ -16,7 +16,6 @@ from streamlearn.explain.inquiry import Inquiry, faults
 from streamlearn.explain.ledger import MOST_ALERTS, difference, over
 from streamlearn.explain.oddities import silences
 from streamlearn.explain.situation import Learned, Situation
-from streamlearn.explain.traces import StateTrace
 from streamlearn.graph import Edge, Graph, LiveState, dated
 from streamlearn.history import History
 from streamlearn.structure.learner import LEAST_STEPS, Model
@@ -30,22 +29,15 @@ class Study(Inquiry):
         super().__init__(Situation(learned, history, names))
         self._history, self._learn = history, learn
         self._graph = with_names(learned.graph, names)
+        self._edges_after = {len(history.times): self._graph.edges}
 
     def graph(self) -> Graph:
         return self._graph
 
     def states(self) -> list[LiveState]:
-        """At each process's last reading. One that only drifts has none."""
-        found = []
-        for node in self._graph.nodes:
-            for trace in self._situation.traces(node.id):
-                if isinstance(trace, StateTrace):
-                    step = np.flatnonzero(trace.present)[-1]
-                    state, time = trace.states[trace.values[step]], dated(self._history.times[step])
-                    found.append(
-                        LiveState(node.id, state.label, trace.sureness, state.meaning, time)
-                    )
-        return found
+        """At each process's last reading. One that only drifts is "low", "normal" or "high"."""
+        traces = (t for node in self._graph.nodes for t in self._situation.leading(node.id)[:1])
+        return [pictures.last_state(trace, self._history) for trace in traces]
 
     def changes(self, since: Moment) -> Difference:
         """Against the graph that the readings up to `since` give."""
@@ -58,10 +50,9 @@ class Study(Inquiry):
                 f"The recording runs from {written(dated(times[0]))} "
                 f"to {written(dated(times[-1]))}."
             )
-        then = (
-            self._graph if steps == len(times) else self._learn(opening(self._history, steps)).graph
-        )
-        return difference(then.edges, self._graph, time, _ranges_apart)
+        if steps not in self._edges_after:
+            self._edges_after[steps] = self._learn(opening(self._history, steps)).graph.edges
+        return difference(self._edges_after[steps], self._graph, time, _ranges_apart)
 
     def timeline(self) -> Timeline:
         """The alerts over the whole recording. It has one graph, so no versions."""

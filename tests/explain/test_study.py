@@ -85,3 +85,14 @@ def test_a_service_that_is_not_there():
         streamlearn.RemoteService(f"http://127.0.0.1:{free_port()}/").graph()
     with pytest.raises(ConfigError, match="no service's address"):
         streamlearn.RemoteService("off")
+
+
+def test_a_drift_s_last_reading_is_told_as_low_normal_or_high():
+    frame = plant()[["tank/level"]]
+    for step, label in (
+        (frame[2_000:].idxmin().iloc[0], "low"),
+        (frame[2_000:].idxmax().iloc[0], "high"),
+    ):
+        [state] = streamlearn.study(frame[:step]).states()
+        assert (state.process, state.state, state.time) == ("tank", label, step)
+        assert float(state.meaning.split()[1]) == pytest.approx(frame["tank/level"][step], abs=0.1)

@@ -4,6 +4,11 @@ import { byName, count } from "page/format";
 
 const LOWEST_HUE = 258;
 const HIGHEST_HUE = 58;
+const DRIFT_HUES = new Map([
+  ["low", LOWEST_HUE],
+  ["normal", (LOWEST_HUE + HIGHEST_HUE) / 2],
+  ["high", HIGHEST_HUE],
+]);
 
 /** False for a graph of independent samples, which has no delays and no live states. */
 export const isTimed = (graph) => graph.graph.step_s !== null;
@@ -25,6 +30,7 @@ export function describeProcesses(graph, states, alerts) {
 
 /** By label, from blue for the state with the lowest readings to orange for the highest. */
 export function hues(states) {
+  if (!states.length) return DRIFT_HUES;
   const inOrder = (values) =>
     Object.keys(values)
       .sort()
@@ -42,6 +48,7 @@ export const tint = (hue) => (hue === undefined ? { "--chroma": "0" } : { "--hue
 export const stateName = (label, meaning) => (/^s\d+$/.test(label) && meaning) || label;
 
 export function caption({ state, status, states }) {
+  if (state && !states.length) return `${state.state}: ${state.meaning}`;
   if (state) return stateName(state.state, state.meaning);
   if (status === "learning") return "too little data so far";
   if (status === "constant") return "constant";

@@ -36,6 +36,8 @@ function showWhy({ change, causes, summary }) {
 
 function showCause({ process, probability, path, delays_s: delays }, rank) {
   const fromOutside = path.length > 1;
+  const isCycle = process === path.at(-1).process;
+  const whence = isCycle ? "It is part of a cycle" : `It began at ${process}`;
   const link = (event, index) => html`
     <li>
       <a href=${processLink(event.process)}>${event.summary}</a>
@@ -45,7 +47,7 @@ function showCause({ process, probability, path, delays_s: delays }, rank) {
   return html`
     <details class="cause" open=${rank === 0 && fromOutside}>
       <summary class="row">
-        <b class="grow">${fromOutside ? `It began at ${process}` : "It changed by itself"}</b>
+        <b class="grow">${fromOutside ? whence : "It changed by itself"}</b>
         <${Meter} share=${probability} label="Probability" />
       </summary>
       <ol class="path">${path.map(link)}</ol>
