@@ -1,6 +1,6 @@
 """How well questions are answered, as a Markdown table of targets and figures.
 
-    python -m benchmarks.questions [why | forecast | cuts | steady]...
+    python -m benchmarks.questions [why | forecast | cuts | steady | speed]...
         [--recording FILE]... [--steady FILE]... [--seed N]
 
 A --recording is forecast. A --steady file has one-minute steps, and nothing wrong in it.
@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks.accuracy.table import Row, print_table
 from benchmarks.questions import cuts, losses, origins
 from benchmarks.questions.plants import random_plant, run
+from benchmarks.questions.speed import speed_rows
 from streamlearn import Pipeline, files
 from streamlearn.config.files import FileOptions
 from streamlearn.simulate import load_plant, plant_names
@@ -103,6 +104,7 @@ def steady_rows(arguments):
 
 def main() -> int:
     parts = {"why": why_rows, "forecast": forecast_rows, "cuts": cuts_rows, "steady": steady_rows}
+    parts["speed"] = speed_rows
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
