@@ -32,7 +32,7 @@ class _Occasions(NamedTuple):
 
 
 class _Count(NamedTuple):
-    """Misses are counted for each rule alone, and for an edge's reliable ones together."""
+    """Misses are counted for each rule alone, for all of an edge's, and for its reliable ones."""
 
     places: tuple[int, ...]
     limit: Limit
@@ -111,12 +111,11 @@ def _chosen(found: Sequence[Rule]) -> list[Rule]:
 def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
     rules = _chosen(found)
     groups = {tuple(range(len(rules))), tuple(at for at, r in enumerate(rules) if r.reliable)}
-    exact = [r for r in found if r.exact and r.reliable and r.source == rules[0].source]
-    rules += [r for r in _chosen(exact) if not any(r is other for other in rules)] if exact else []
+    # A wide window is fooled more often, so an exact rule for the same cue is counted beside it.
+    if exact := [r for r in found if r.exact and r.reliable and r.source == rules[0].source]:
+        rules += [rule for rule in _chosen(exact) if not any(rule is other for other in rules)]
     groups |= {(place,) for place in range(len(rules))}
-    waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
-    usual_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
-    patience = int(max(3 * usual_wait, np.median(np.diff(rules[0].usual.cued))))
+    patience = _patience(situation, rules)
     due, answered, places = _occasions(situation, rules, patience)
     counts = []
     for group in sorted(groups):
@@ -127,6 +126,13 @@ def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
             # One miss can keep the other cue from coming, so the weakest rule sets the limit.
             counts.append(_Count(group, limit.at_least(rules[place].limit for place in group)))
     return Expectation(rules, counts, patience)
+
+
+def _patience(situation: Situation, rules: list[Rule]) -> int:
+    """A usual cycle, or well over the longest wait but one after an ordinary miss."""
+    waits = [_waits(situation, r, r.usual.cued[~r.usual.answered] + r.reply.last) for r in rules]
+    long_wait = np.sort(np.concatenate([[0, 0], *waits]))[-2]
+    return int(max(3 * long_wait, np.median(np.diff(rules[0].usual.cued))))
 
 
 def _occasions(situation: Situation, rules: list[Rule], patience: int) -> _Occasions:

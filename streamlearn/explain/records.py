@@ -1,8 +1,8 @@
 """A record of answers and misses, and how many misses it takes to say that something is wrong.
 
-An edge may raise a false alert once in four years, or in fifty records like its own if that is
-longer. So one that is seldom called on, or has seldom missed, is let off fewer misses than
-one that is busy or fitful.
+A count may raise a false alert once in four years, or in fifty records like its own if that is
+longer. So an edge that is seldom called on, or has seldom missed, is let off fewer misses than one
+that is busy or fitful.
 """
 
 from collections.abc import Iterable

@@ -30,8 +30,6 @@ class Rule(NamedTuple):
     reply: Reply
     usual: Verdicts
     """The occasions on which the edge was in working order."""
-    luck: float
-    """How often the reply comes with no cue."""
     limit: Limit
     steps_to_alert: float
     """About how long after a cut."""
@@ -104,6 +102,7 @@ def _options(source: Trace, target: Trace, cue: Cue, delay: int, step_s: float) 
         usual = verdicts.only(in_working_order(verdicts.answered))
         if usual.answered.sum() < max(LEAST_ANSWERS, _LEAST_RATE * len(usual.cued)):
             continue
+        # Luck is how often the reply comes with no cue.
         anyway, rate = reply.judge(target, idle).answered, usual.answered.mean()
         luck = (anyway.sum() + 1) / (len(anyway) + 2)
         nats = len(usual.cued) * (rel_entr(rate, luck) + rel_entr(1 - rate, 1 - luck))
@@ -112,4 +111,4 @@ def _options(source: Trace, target: Trace, cue: Cue, delay: int, step_s: float) 
             limit = limit_of(usual.answered, a_week(usual, step_s))
             between = steps / len(verdicts.cued) / math.pow(1 - luck, limit.misses[0])
             wait = limit.unhurried * between + reply.last
-            yield Rule(source.name, target.name, cue, reply, usual, luck, limit, wait)
+            yield Rule(source.name, target.name, cue, reply, usual, limit, wait)
