@@ -12,15 +12,12 @@ from streamlearn.snapshots import Snapshot
 
 
 class Publisher:
-    """`version` is that of the last graph published before this one was made, if any.
+    """Given the length of the `history`, damping goes by how much is new as well as by jobs."""
 
-    Given the length of the `history`, damping goes by how much of it is new as well as by jobs.
-    """
-
-    def __init__(self, version: int = 0, history: Span | None = None) -> None:
+    def __init__(self, history: Span | None = None) -> None:
         self.settled = True
         """False while the published edges are not the last job's."""
-        self._version, self._history = version, history
+        self._history = history
         self.published: Graph | None = None
         self._damper = Damper()
 
@@ -33,7 +30,6 @@ class Publisher:
 
     def resume(self, saved: Snapshot) -> None:
         self.published, self.settled = convert(saved["published"], Graph), saved["settled"]
-        self._version = self.published.about.version
         self._damper.resume(saved["disputes"])
 
     def update(
@@ -52,17 +48,17 @@ class Publisher:
         for edge in sorted((_facing(edge, before) for edge in edges), key=_ends):
             old = before.get(_ends(edge))
             after[_ends(edge)] = replace(edge, since=old.since if old else about.data_until)
-        self._version += 1
+        version = last.about.version + 1 if last else 1
         self.published = replace(
             graph,
-            about=replace(about, version=self._version),
+            about=replace(about, version=version),
             nodes=[replace(n, states=states.get(n.id) or n.states) for n in graph.nodes],
             edges=list(after.values()),
         )
         added = [edge for ends, edge in after.items() if ends not in before]
         removed = [edge for ends, edge in before.items() if ends not in after]
         changed = [e for ends, e in after.items() if outline([before.get(ends, e)]) != outline([e])]
-        changes = Changes(self._version, about.data_until, added, removed, changed)
+        changes = Changes(version, about.data_until, added, removed, changed)
         return self.published, changes if added or removed or changed else None
 
     def _new_share(self, now: About, then: About) -> float:

@@ -57,6 +57,7 @@ class Keeper:
         self._checkpoints.set_aside(after=self.position if saved else None)
         if saved:
             pipeline.resume(saved)
+            self._due_bytes = self._spacing_bytes()
             log.info("Carrying on from %s readings.", f"{pipeline.counts['readings']:,}")
         if losses:  # So that the next start needs no --forget.
             self.position = max(self.position, self._journal_start)
@@ -90,10 +91,9 @@ class Keeper:
         else:
             self.trouble, rest_s = "", _REST * (time.monotonic() - began)
             self.needless_until = [0, *self._checkpoints.positions][-2]
-            size_bytes = self._checkpoints.size_bytes(self.position)
-            self._unsaved_bytes, self._due_bytes = (
-                0,
-                min(max(size_bytes, _FEWEST_BYTES), _MOST_BYTES),
-            )
+            self._unsaved_bytes, self._due_bytes = 0, self._spacing_bytes()
         self._saved_at = time.monotonic()
         self._rests_until = self._saved_at + rest_s
+
+    def _spacing_bytes(self) -> int:
+        return min(max(self._checkpoints.size_bytes(self.position), _FEWEST_BYTES), _MOST_BYTES)

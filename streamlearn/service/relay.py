@@ -29,7 +29,7 @@ from streamlearn.store import Journal, StoreError
 log = logging.getLogger(__name__)
 
 _TICK_S = 0.2
-_GATHER_S = 0.06
+_GATHER_S = 0.04
 """Between replies with entries. A turn of the pipeline costs as much as hundreds of messages."""
 _LEAST_LEEWAY_S = 0.001
 _FEW_BYTES = 2**16

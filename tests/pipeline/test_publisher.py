@@ -73,12 +73,12 @@ def test_jobs_on_nearly_the_same_data_count_for_little():
 
 
 def test_changes_version_and_since():
-    publisher = Publisher(version=41)
+    publisher = Publisher()
     first, changes = publisher.update(job(0, [edge(3)]), {})
-    assert (first.about.version, changes.version, changes.added) == (42, 42, first.edges)
+    assert (first.about.version, changes.version, changes.added) == (1, 1, first.edges)
 
     results = [publisher.update(job(n, [edge(7), edge(2, ends="bc")]), {}) for n in (1, 2, 3)]
-    assert [graph.about.version for graph, _ in results] == [43, 44, 45]
+    assert [graph.about.version for graph, _ in results] == [2, 3, 4]
     assert results[0][1] is None
     assert results[0][0].edges[0].summary == "3 min"
     assert [(e.source, e.delay_s) for e in results[1][1].added] == [("b", 120)]

@@ -56,3 +56,14 @@ def test_settings_that_do_not_fit_change_nothing_until_asked(tmp_path):
         resumed(tmp_path, step="5s")
     assert resumed(tmp_path) == (2, 400)
     assert resumed(tmp_path, forget=True, step="5s") == resumed(tmp_path, step="5s") == (2, 0)
+
+
+def test_a_restart_does_not_bring_a_large_checkpoint_forward(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamlearn.service.keeper._FEWEST_BYTES", 1)
+    [before] = run_for(tmp_path, 1)
+    keeper, taker = Keeper(tmp_path), pipeline()
+    keeper.resume(taker, forget=False)
+    for position, size_bytes, checkpoints in (2, before.stat().st_size - 1, 1), (3, 1, 2):
+        keeper.advance(position, size_bytes)
+        keeper.save_if_due(taker)
+        assert len(list(tmp_path.glob("*.zip"))) == checkpoints
