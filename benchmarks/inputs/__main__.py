@@ -2,7 +2,7 @@
 
     python -m benchmarks.inputs [payloads] [files] [commands]
 
-It takes about 90 s. A peer only parses or only moves the bytes, so it is a floor and not a rival.
+It takes about 100 s. A peer only parses or only moves the bytes, so it is a floor and not a rival.
 """
 
 import argparse

@@ -89,6 +89,8 @@ def files():
         for name, form in FORMS.items():
             for size in SIZES.values():
                 yield _timed(name, *form(table(*size), Path(folder)))
+        for name, form in ("CSV", wide_csv), ("Parquet", parquet):
+            yield _timed(f"{name}, 3,000 columns", *form(table(600, 3_000), Path(folder)))
 
 
 def _timed(name, path, readings, peer, parse):

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,7 @@ from streamlearn.files.layout import Layout, find_layout
 from streamlearn.files.opening import TextFile
 
 CHUNK_CELLS = 1_000_000
+_CELLS_TO_LOOK_AT = 10_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Table:
 
 def text_table(file: TextFile, head: list[str], decimal: str | None) -> Table:
     layout = find_layout(head)
-    decimal = decimal or decimal_mark(cell for row in layout.sample[:50] for cell in row)
+    decimal = decimal or decimal_mark(islice(chain(*layout.sample[:50]), _CELLS_TO_LOOK_AT))
     # Until the mark is known, pandas must not make numbers of cells that depend on it.
     all_text = decimal is None and layout.separator in ";\t"
 
@@ -65,7 +67,7 @@ def _text_chunks(
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 names=[*layout.names, *overflow],
                 index_col=False,
-                dtype=dict.fromkeys(as_text, str),
+                dtype=dict.fromkeys(as_text, str) or None,
                 decimal=decimal,
                 keep_default_na=False,
                 na_values=BLANKS,
@@ -78,6 +80,7 @@ def _text_chunks(
                 chunk = next(reader, None)
             if chunk is None:
                 return
+            chunk = chunk.copy()  # Joins its columns into blocks, or each step costs once a column.
             if len(extra := chunk[overflow].dropna(how="all")):
                 raise _too_wide(layout, f"row {extra.index[0] + 1} of the data")
             report()
@@ -113,15 +116,16 @@ def parquet_table(path: Path, decimal: str | None, progress: Callable[[int], Non
 
     def chunks(_: Collection[str]) -> Iterator[pd.DataFrame]:
         try:
-            with pyarrow.parquet.ParquetFile(path) as file:
+            with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
                 # The conversion restores the index and the column levels that pandas saved.
                 done, rows = 0, max(1, CHUNK_CELLS // max(1, len(file.schema_arrow)))
-                for batch in file.iter_batches(rows):
+                for batch in file.iter_batches(rows, use_threads=False):
                     done += len(batch)
                     progress(path.stat().st_size * done // max(1, file.metadata.num_rows))
-                    yield _flattened(batch.to_pandas())
+                    yield _flattened(batch.to_pandas(use_threads=False))
         except pyarrow.ArrowException as error:
             raise InputError(f"it cannot be read as Parquet ({error}). Copy it again.") from None
+        pyarrow.default_memory_pool().release_unused()  # It would keep twice the file's size.
 
     return Table(chunks, decimal)
 
