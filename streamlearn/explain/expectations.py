@@ -32,7 +32,7 @@ class _Occasions(NamedTuple):
 
 
 class _Count(NamedTuple):
-    """Misses are counted for each rule alone, for all of an edge's, and for its reliable ones."""
+    """Misses are counted for each rule alone, and for sets of an edge's rules together."""
 
     places: tuple[int, ...]
     limit: Limit
@@ -110,7 +110,9 @@ def _chosen(found: Sequence[Rule]) -> list[Rule]:
 
 def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
     rules = _chosen(found)
+    # All together, the reliable ones, and those that expect the same.
     groups = {tuple(range(len(rules))), tuple(at for at, r in enumerate(rules) if r.reliable)}
+    groups |= {tuple(at for at, r in enumerate(rules) if r.outcome == x.outcome) for x in rules}
     # A wide window is fooled more often, so an exact rule for the same cue is counted beside it.
     if exact := [r for r in found if r.exact and r.reliable and r.source == rules[0].source]:
         rules += [rule for rule in _chosen(exact) if not any(rule is other for other in rules)]

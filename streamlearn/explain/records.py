@@ -19,8 +19,10 @@ _FALSE_ALERTS_A_WEEK, _FALSE_ALERTS_A_RECORD = 0.005, 0.02
 _DOUBT = 1.5
 """Misses added to every record. It is the best of many, which flatters it."""
 _MISSES, _LUCKY = np.arange(3, 60), np.arange(3)[:, None]
-_PLAUSIBLE, _RISK_FOR_A_PROMISE = 0.03, 0.004
-"""The chance of a record this poor at the promised rate; of a false alert on one occasion."""
+_PLAUSIBLE, _POSSIBLE = 0.04, 0.005
+"""The chance of a record this poor at the promised rate."""
+_RISK_AN_OCCASION, _RISK_A_WEEK = 0.004, 0.035
+"""Of a false alert, that may be run to keep the promise."""
 _MOST_LUCKY_ANSWERS = 6
 """In a row. With so many amid its misses, an edge is fitful rather than broken."""
 
@@ -55,8 +57,11 @@ def limit_of(answered: Flags, a_week: float) -> Limit:
     allowed = min(_FALSE_ALERTS_A_WEEK / a_week, _FALSE_ALERTS_A_RECORD / len(answered))
     misses = (_MISSES[0] + (chances.cumsum(axis=0) > allowed).sum(axis=1)).tolist()
     unhurried = misses[0]
-    plausible = bdtrc(missed - 1, len(answered), 1 - PROMISED_RATE) > _PLAUSIBLE
-    if plausible and chances[0, PROMISED_MISSES - _MISSES[0]] < _RISK_FOR_A_PROMISE:
+    this_poor = bdtrc(missed - 1, len(answered), 1 - PROMISED_RATE)
+    risk = chances[0, PROMISED_MISSES - _MISSES[0]]
+    if (this_poor > _PLAUSIBLE and risk < _RISK_AN_OCCASION) or (
+        this_poor > _POSSIBLE and risk * a_week < _RISK_A_WEEK
+    ):
         misses[0] = min(misses[0], PROMISED_MISSES)
     limit, longest = Limit(tuple(misses), unhurried), _longest_run(~answered)
     if misses[0] <= PROMISED_MISSES and not limit.reached(answered).any():
