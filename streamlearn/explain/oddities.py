@@ -70,6 +70,9 @@ def _new_word(column: Column, sensor: Sensor) -> _Oddity:
     lately = np.subtract(*np.searchsorted(np.sort(firsts), [firsts, firsts / 2]))
     new = (firsts[which] >= _settled(len(steps))) & (lately[which] < _USUAL_NOVELTIES)
     new &= len(words) <= MAX_LEVELS
+    for word in np.unique(which[new]):  # One that comes back has been told of.
+        places = np.flatnonzero(which == word)
+        new[places[1:]] &= np.logical_and.accumulate(np.diff(places) <= _LEAST_STAY)
 
     def told(step: int) -> str:
         return f"reads {sensor.phrase(column.words[int(column.values[step])])}, which is new"

@@ -85,6 +85,12 @@ def test_unfamiliar_behaviour(column, value, steps, process, words):
     assert TIMES[2_000] <= began.time < TIMES[2_000 + steps] <= ended.time
 
 
+def test_a_new_word_is_told_of_once():
+    frame = plant()[["valve/mode"]]
+    frame.iloc[[2_000, 2_050]] = "jammed"
+    assert [alert.active for alert in alerts(frame)] == [True, False]
+
+
 def test_a_lone_wild_value_and_a_new_plant_s_firsts_are_not_unfamiliar():
     frame = plant()[["pump/current"]]
     frame.iloc[2_000], frame.iloc[500:510] = -127, 40
