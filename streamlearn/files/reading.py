@@ -62,7 +62,7 @@ def frame_batches(frame: pd.DataFrame, options: FileOptions = FileOptions()) -> 
     """As `read`, for a frame whose time is in a column or in the index."""
     origin, table = "The frame", frame_table(frame, _MARKS[options.decimal])
     zone = _zone(options)
-    with Spool() as spool:
+    with Spool(in_memory=True) as spool:
         with errors_naming(origin):
             scans = [scan_table(table, origin, options, zone, spool)]
         _refuse_mixed_clocks(scans, [])

@@ -36,13 +36,18 @@ class _Filed:
 
 
 class Spool(ExitStack):
-    """Keeps arrays as they are up to `MEMORY_BYTES`, and later ones in a file."""
+    """Keeps arrays as they are up to `MEMORY_BYTES`, and later ones in a file.
 
-    _held_bytes = 0
+    A frame is `in_memory` already, and most of its arrays are only views of it.
+    """
+
+    def __init__(self, in_memory: bool = False) -> None:
+        super().__init__()
+        self._room_bytes = math.inf if in_memory else MEMORY_BYTES
 
     def keep(self, array: NDArray[Any]) -> NDArray[Any] | _Filed:
-        self._held_bytes += array.nbytes
-        if self._held_bytes <= MEMORY_BYTES:
+        self._room_bytes -= array.nbytes
+        if self._room_bytes >= 0:
             return array
         filed = _Filed(self._file, self._file.seek(0, 2), array.dtype, array.shape[1:])
         self._file.write(array.ravel().data)
