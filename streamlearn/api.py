@@ -80,7 +80,7 @@ def study(
 
     settings = given_settings(settings, config, step=step, max_delay=max_delay, scheduler=scheduler)
     learner = partial(_model, settings=settings, progress=progress)
-    studied = Study(_history(source, settings, options, progress), learner, settings.names)
+    studied = Study(_history(source, settings, options, progress), learner, settings)
     _report_idle_names(studied.graph(), settings)
     return studied
 

@@ -66,7 +66,7 @@ class Child:
         own = (parent for parent in self._terms if parent.process == process)
         return sum((self.push(parent, parent.values) for parent in own), 0 * self.shifts)
 
-    def chances_of_changes(self, but_for: str) -> Floats:
+    def chances_of_changes(self, but_for: str | None = None) -> Floats:
         """Of each of a state's, had one process been about as unfavourable as it ever is."""
         steps, values, push = self.trace.changes[:, 1], self.trace.values, self.pushed_by(but_for)
         logits = self.base[values[steps - 1]] + (self.shifts - push)[steps]

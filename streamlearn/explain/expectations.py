@@ -125,9 +125,18 @@ def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
         usual = record.only(in_working_order(record.answered))
         if usual.answered.sum() >= LEAST_ANSWERS:
             limit = limit_of(usual.answered, a_week(usual, situation.history.step_s))
-            # One miss can keep the other cue from coming, so the weakest rule sets the limit.
-            counts.append(_Count(group, limit.at_least(rules[place].limit for place in group)))
+            counts.append(_Count(group, _together(limit, [rules[place] for place in group])))
     return Expectation(rules, counts, patience)
+
+
+def _together(limit: Limit, rules: list[Rule]) -> Limit:
+    """One miss can keep the other cue from coming, so the weakest rule sets the limit."""
+    limits = [rule.limit for rule in rules]
+    if len({rule.outcome for rule in rules}) == 1:
+        return limit.at_least(limits)
+    # The start and the end of one spell tend to be missed together.
+    misses = 1 + max(own.unhurried for own in [limit, *limits])
+    return Limit((misses, misses + 1), misses)
 
 
 def _patience(situation: Situation, rules: list[Rule]) -> int:

@@ -20,8 +20,6 @@ _LEAST_NATS, _NATS_TO_SET_ASIDE = 18, 4
 """By which a rule must beat luck on its record, and the price of calling part of that a fault."""
 _IDLE_CUES = 300
 _LIKELY_ANYWAY = 0.15
-_LEAST_FOR_A_DRIFT = Limit((4, 5, 6), 4)
-"""Both ends of one short spell can be lost in the same noise."""
 _WEEK_S = 7 * 86_400
 
 
@@ -111,7 +109,6 @@ def _options(source: Trace, target: Trace, cue: Cue, delay: int, step_s: float) 
         set_aside = len(verdicts.cued) - len(usual.cued)
         if luck < rate / 3 and nats > _LEAST_NATS + _NATS_TO_SET_ASIDE * math.log1p(set_aside):
             limit = limit_of(usual.answered, a_week(usual, step_s))
-            limit = limit if isinstance(reply, Entry) else limit.at_least([_LEAST_FOR_A_DRIFT])
             between = steps / len(verdicts.cued) / math.pow(1 - luck, limit.misses[0])
             wait = limit.unhurried * between + reply.last
             yield Rule(source.name, target.name, cue, reply, usual, limit, wait)

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 
+import networkx as nx
 import numpy as np
 from msgspec.structs import replace
 
-from streamlearn.config.learning import Ddin
+from streamlearn.config.learning import Ddin, Knowledge
 from streamlearn.config.names import Names, distance, named
 from streamlearn.explain.traces import SmoothTrace, StateTrace, Trace, traces_of
 from streamlearn.graph import Graph, State
@@ -25,18 +26,28 @@ from streamlearn.structure.learner import Model
 Link = tuple[Hashable, Hashable, int]
 """One trace acts on another, after some steps."""
 
+UNTOLD = Knowledge()
 _SAME_STATE = 0.35  # of the distance between a sensor's furthest states
 
 
 class Learned:
     """What questions need of a model. Its readings and network, which are large, are left out."""
 
-    def __init__(self, model: Model, history: History) -> None:
+    def __init__(self, model: Model, history: History, knowledge: Knowledge = UNTOLD) -> None:
+        self._knowledge = knowledge
         self.graph, self.fits = model.graph, model.processes
         network = _additive(model.network)
         self.distribution = distribution_of(history, model.processes, network, self.graph.edges)
         self.nodes = {node.id: node for node in model.graph.nodes}
         self.links = _links(network, self.graph) if network else set()
+
+    def nearest(self, process: str) -> list[str]:
+        """The processes that may act on it, by how many edges away they are, either way."""
+        linked = nx.Graph((edge.source, edge.target) for edge in self.graph.edges)
+        linked.add_node(process)
+        away = nx.single_source_shortest_path_length(linked, process)
+        allowed = (other for other in self.fits if self._knowledge.allows(other, process))
+        return sorted(allowed, key=lambda other: away.get(other, len(self.fits)))
 
 
 def _additive(network: Network | TableNetwork | None) -> Network | None:

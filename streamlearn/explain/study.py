@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from streamlearn.answers import Difference, EdgeResponse, Moment, Progress, Timeline
-from streamlearn.config.names import Names, with_names
+from streamlearn.config.names import with_names
+from streamlearn.config.settings import Settings
 from streamlearn.errors import QuestionError
 from streamlearn.explain import pictures
 from streamlearn.explain.asking import edge_between, moment, written
@@ -24,11 +25,13 @@ from streamlearn.structure.learner import LEAST_STEPS, Model
 class Study(Inquiry):
     """`learn` is called on the history, and on its opening when asked what has changed."""
 
-    def __init__(self, history: History, learn: Callable[[History], Model], names: Names) -> None:
-        learned = Learned(learn(history), history)
-        super().__init__(Situation(learned, history, names))
+    def __init__(
+        self, history: History, learn: Callable[[History], Model], settings: Settings
+    ) -> None:
+        learned = Learned(learn(history), history, settings.knowledge)
+        super().__init__(Situation(learned, history, settings.names))
         self._history, self._learn = history, learn
-        self._graph = with_names(learned.graph, names)
+        self._graph = with_names(learned.graph, settings.names)
         self._edges_after = {len(history.times): self._graph.edges}
 
     def graph(self) -> Graph:

@@ -13,13 +13,16 @@ from streamlearn.answers import Cause, Event, Why
 from streamlearn.config.durations import spoken
 from streamlearn.explain.asking import written
 from streamlearn.explain.blame import blame
-from streamlearn.explain.children import child_of
+from streamlearn.explain.children import Child, child_of
+from streamlearn.explain.hunches import hunches
 from streamlearn.explain.situation import Situation
 from streamlearn.explain.traces import Change, SmoothTrace, Trace
 from streamlearn.graph import dated
 
 _MOST_CHANGES_EXAMINED = 60
 _NEGLIGIBLE = 0.001
+_UNEXPLAINED = 0.3
+"""With more of the blame left over than this, suspects are sought beyond the graph's edges."""
 _UPSET_WEIGHT = 100
 """How much more a beginning counts if it was against the model, and not in its usual run."""
 _LAST_STRETCH = 0.6
@@ -88,7 +91,7 @@ def _last_stretch(leg: _Leg) -> _Leg:
 def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
     """The weightiest paths are followed first. One that comes round a loop ends there."""
     child, order = cache(partial(child_of, situation)), count()
-    blame_for = cache(lambda trace, change: blame(child(trace), change))
+    blame_for = cache(lambda trace, change: _blame(situation, child(trace), change))
     lately = _last_stretch(asked)
     parts = (
         [(1.0, asked)] if lately == asked else [(_LAST_STRETCH, lately), (1 - _LAST_STRETCH, asked)]
@@ -106,12 +109,24 @@ def _origins(situation: Situation, asked: _Leg) -> Iterator[_Origin]:
         if processes[0] in processes[1:]:
             own, shares = 1, []
         yield _Origin(weight * own * (1 + _UPSET_WEIGHT * upset), path)
-        for share, (parent, change, delay, _) in shares:
+        for share, cause in shares:
+            parent = cause.trace
             twin = parent.process == processes[0] and any(parent is leg.trace for leg in path)
             if weight * share >= _NEGLIGIBLE and not twin:
-                heapq.heappush(
-                    open_paths, (-weight * share, next(order), (_Leg(parent, change, delay), *path))
-                )
+                heapq.heappush(open_paths, (-weight * share, next(order), (cause, *path)))
+
+
+def _blame(
+    situation: Situation, child: Child, change: Change
+) -> tuple[list[tuple[float, _Leg]], float, float]:
+    """The shares of earlier changes, the share that stays, and how likely that is an upset."""
+    suspects, own, upset = blame(child, change)
+    shares = [(share, _Leg(s.trace, s.change, s.delay)) for share, s in suspects]
+    if found := list(hunches(situation, child, change)) if own > _UNEXPLAINED else []:
+        rate, trace, earlier = max(found, key=lambda hunch: hunch[0])
+        shares.append((own * rate, _Leg(trace, earlier, change.end - earlier.end)))
+        own, upset = own * (1 - rate), min(upset, 1 / _UPSET_WEIGHT)
+    return shares, own, upset
 
 
 def _processes(path: Path) -> list[str]:

@@ -15,6 +15,7 @@ from typing import get_args
 
 from streamlearn import answers
 from streamlearn.answers import Length, Moment
+from streamlearn.config.learning import Knowledge
 from streamlearn.config.names import Names
 from streamlearn.errors import InputError, NotReadyError, StreamlearnError
 from streamlearn.explain import pictures
@@ -24,7 +25,7 @@ from streamlearn.explain.histories import continued
 from streamlearn.explain.inquiry import Inquiry, faults
 from streamlearn.explain.ledger import Fault, Review
 from streamlearn.explain.oddities import silences
-from streamlearn.explain.situation import Learned, Situation
+from streamlearn.explain.situation import UNTOLD, Learned, Situation
 from streamlearn.graph import Edge, State, dated
 from streamlearn.history import History
 from streamlearn.structure.learner import LEAST_STEPS, Model
@@ -64,8 +65,8 @@ class _Lookout:
 
 
 class Answerer:
-    def __init__(self, names: Names) -> None:
-        self._names, self._lock = names, threading.Lock()
+    def __init__(self, names: Names, knowledge: Knowledge = UNTOLD) -> None:
+        self._names, self._knowledge, self._lock = names, knowledge, threading.Lock()
         self._history: History | None = None
         self._sequel: History | None = None
         self._learned: Learned | None = None
@@ -86,7 +87,7 @@ class Answerer:
     def take_model(self, model: Model, history: History) -> None:
         """A fault here must not cost the graph."""
         try:
-            learned = Learned(model, history)
+            learned = Learned(model, history, self._knowledge)
         except Exception:
             log.exception("Questions cannot use the new model, so they keep to the last.")
             return

@@ -3,12 +3,17 @@ import numpy as np
 import pytest
 
 import streamlearn
+from streamlearn import files
 from streamlearn.answers import Why
-from streamlearn.config.learning import Ddin
+from streamlearn.config.files import FileOptions
+from streamlearn.config.learning import Ddin, Knowledge
 from streamlearn.errors import QuestionError
 from streamlearn.explain.children import _viewed
+from streamlearn.explain.inquiry import Inquiry
+from streamlearn.explain.situation import Learned, Situation
 from streamlearn.history import Column
 from streamlearn.hmm.process import fit_process
+from streamlearn.structure import learn_structure
 from streamlearn.structure.ddin.distribution import views
 from streamlearn.structure.ddin.distribution.particles import Particles
 from streamlearn.structure.ddin.score import Term
@@ -105,3 +110,21 @@ def test_a_view_over_a_whole_history_is_the_distribution_s_step_by_step(name):
             move(particles)
             assert particles.at(view.name, 0)[0] == pytest.approx(expected, abs=1e-4)
             particles.advance()
+
+
+@pytest.mark.parametrize(("forbidden", "origin"), [((), "pump"), (("valve",), "valve")])
+def test_a_link_that_the_graph_lacks_is_suspected_unless_it_is_ruled_out(forbidden, origin):
+    pipeline = streamlearn.Pipeline(live=False)
+    for batch in files.frame_batches(
+        plant().drop(columns=["tank/level", "siren/on"]), FileOptions()
+    ):
+        pipeline.add(batch)
+    history, blind = pipeline.history(), Knowledge(uninfluenced=("valve",))
+    model = learn_structure(history, streamlearn.Settings(knowledge=blind))
+    inquiry = Inquiry(
+        Situation(Learned(model, history, Knowledge(uninfluenced=forbidden)), history)
+    )
+    for step in starts(PUMP)[5:10]:
+        first = inquiry.why("valve", TIMES[step + 4]).causes[0]
+        assert (first.process, first.path[-1].time) == (origin, TIMES[step + 3])
+        assert [cause.process for cause in inquiry.why("fan", TIMES[step + 4]).causes] == ["fan"]
