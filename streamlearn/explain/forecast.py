@@ -40,7 +40,8 @@ def forecast(
         raise QuestionError(f"One process is held twice among {', '.join(held)}. Give it once.")
     acting = {name: value for name, value in forced.items() if name in model.variables}
     runs = _AFFORDABLE_VALUES // (steps * sum(map(len, model.sensors.values())))
-    sample = model.sample(steps, min(max(runs, _LEAST_RUNS), _RUNS), after=history, held=acting)
+    runs = min(max(runs, _LEAST_RUNS), _RUNS)
+    sample = model.sample(steps, runs, after=history, held=acting, only=process)
     states = _chances(situation.states(process), sample.states.get(process))
     readings = {
         sensor.name: _band(sensor, _readings(situation, sample, process, sensor))

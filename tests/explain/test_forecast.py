@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 
 import streamlearn
+from streamlearn import files
+from streamlearn.config.files import FileOptions
 from streamlearn.errors import QuestionError
-from tests.explain.scenes import PUMP, TIMES, plant, starts
+from streamlearn.explain.histories import opening
+from streamlearn.explain.inquiry import Inquiry
+from streamlearn.explain.situation import Learned, Situation
+from streamlearn.structure import learn_structure
+from tests.explain.scenes import PUMP, STEPS, TIMES, plant, starts
 
 
 def label(study, process, **values):
@@ -76,3 +82,17 @@ def test_holding_an_effect_says_nothing_of_its_cause(study):
 def test_bad_questions(study, ahead, held, complaint):
     with pytest.raises(QuestionError, match=complaint):
         study.forecast("siren", ahead, held)
+
+
+def test_an_edge_that_has_stopped_working_does_not_mislead():
+    cut, step = 2_500, starts(PUMP, 2_700)[0] + 10
+    frame = plant()[["valve/mode", "tank/level"]]
+    frame["tank/level"] = plant(np.roll(PUMP, 3) * (np.arange(STEPS) < cut))["tank/level"]
+    pipeline = streamlearn.Pipeline(bounded=False, live=False)
+    for batch in files.frame_batches(frame, FileOptions()):
+        pipeline.add(batch)
+    whole = pipeline.history()
+    past = opening(whole, cut)
+    learned = Learned(learn_structure(past, streamlearn.Settings()), past)
+    forecast = Inquiry(Situation(learned, opening(whole, step))).forecast("tank", "3m")
+    assert forecast.readings["level"].median[-1] < 1.5

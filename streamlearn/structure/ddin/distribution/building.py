@@ -140,7 +140,10 @@ def _smooth_value(
     wandering = None
     if wanders(signal):
         wandering = Wandering(_emission(process, fit, [place]), signal.unit)
-    return SmoothValue(name_of(signal), process, place, motion, shift, wandering)
+    alone = None
+    if child.weights:
+        alone = Autoregression.of(signal, child.base_alone, np.zeros_like(child.shift[0]))
+    return SmoothValue(name_of(signal), process, place, motion, shift, wandering, alone)
 
 
 def _place(signal: SmoothSignal, fit: ProcessModel) -> int:

@@ -37,6 +37,8 @@ class Completed:
     """Of the terms that still held at the end of the history."""
     shift: Floats
     """(outputs, steps): the sum of all its terms, over the history."""
+    base_alone: Floats
+    """The base that fits best with no term at all."""
 
 
 def completed(
@@ -113,7 +115,9 @@ class _Completion:
         weights = {
             t: own for t, own in self._candidates.by_term(terms, fit.weights).items() if t.current
         }
-        return Completed(fit.base, weights, fit.weights.T @ self._features(parents))
+        features = self._features(parents)
+        alone = self._response.fit(features[:0], None, _TOLERANCE_NATS)
+        return Completed(fit.base, weights, fit.weights.T @ features, alone.base)
 
     def _features(self, parents: Parents) -> Features:
         return self._candidates.features(sorted(self._kept | parents))

@@ -5,6 +5,7 @@ filter, whose mean weights multiply to an unbiased estimate of the likelihood. W
 ancestral sampling.
 """
 
+import math
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -21,13 +22,15 @@ from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.ddin.distribution.smooth import SmoothValue
 from streamlearn.structure.ddin.distribution.states import Emission, HiddenState
 from streamlearn.structure.ddin.distribution.variables import Emitted, Evidence, Paths, Variable
+from streamlearn.structure.ddin.distribution.views import View
 
 Held = Mapping[str | tuple[str, str], float]
 """A process's state by its index, or a smooth (process, sensor)'s reading."""
 
 _MOST_PARTICLES_AT_ONCE = 16_384
+_RUNS_TO_A_PARTICLE = 5  # while the past is followed, which is most of the work
 _MOST_VALUES = 50_000_000
-_SETTLING_STEPS, _SETTLING_READINGS = 200, 5  # The longest memory of a view is 64 steps.
+_SETTLING_STEPS, _SETTLING_READINGS, _SETTLING_SPANS = 40, 5, 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Distribution:
         variables = self.variables.values()
         pace = max((v.motion.pace for v in variables if isinstance(v, SmoothValue)), default=1)
         depth = max(_depths(variables).values(), default=0)
-        return depth + max(_SETTLING_STEPS, _SETTLING_READINGS * pace)
+        span = max((1 / (1 - v.filter[2]) for v in variables if isinstance(v, View)), default=1)
+        return depth + max(_SETTLING_STEPS, _SETTLING_READINGS * pace, int(_SETTLING_SPANS * span))
 
     def upstream(self, *processes: str) -> Self:
         """The distribution of these processes and all that act on them, which is quicker."""
@@ -84,12 +88,13 @@ class Distribution:
         *,
         after: History | None = None,
         held: Held | None = None,
+        only: str | None = None,
         seed: int = 0,
     ) -> Sample:
         """Runs that start afresh, or that go on from the end of the history `after`.
 
         What is `held` is forced from the first sampled step: it moves what it acts on, and tells
-        nothing of what acts on it.
+        nothing of what acts on it. It is quicker to have the readings of `only` one process.
         """
         most = _MOST_VALUES // max(sum(map(len, self.sensors.values())), 1)
         if not (steps > 0 and runs > 0 and steps * runs <= most):
@@ -102,8 +107,9 @@ class Distribution:
         evidence, generator = self.evidence(given)[0], np.random.default_rng(seed)
         paths: dict[Hashable, Values] = {}
         for group in self.groups():
-            particles = Particles(np.zeros(1, np.intp), runs, _depths(group), generator)
-            paths |= _drawn(group, evidence, particles, steps, forced)
+            first = math.ceil(runs / _RUNS_TO_A_PARTICLE) if len(given.times) > steps else runs
+            particles = Particles(np.zeros(1, np.intp), first, _depths(group), generator)
+            paths |= _drawn(group, evidence, particles, steps, runs, forced)
         emitted: Emitted = {}
         for variable in self.variables.values():
             emitted |= variable.emit(paths, evidence, generator)
@@ -115,6 +121,7 @@ class Distribution:
                 for place, sensor in enumerate(sensors)
             )
             for process, sensors in self.sensors.items()
+            if only in (None, process)
         }
         times, starts = np.tile(given.times[-steps:], runs), np.arange(steps * runs) % steps == 0
         return Sample(
@@ -201,6 +208,7 @@ def _drawn(
     evidence: Evidence,
     particles: Particles,
     steps: int,
+    runs: int,
     forced: Mapping[str | tuple[str, str], float],
 ) -> Paths:
     """Over the evidence's last `steps`, and the one before them if there is one."""
@@ -212,7 +220,7 @@ def _drawn(
             if ahead >= 0 and name in forced:
                 particles.at(name, 0).fill(forced[name])  # type: ignore[index]
         if ahead == -1:
-            particles.resample()
+            particles.branch(runs)
         if ahead >= -1:
             for name, path in paths.items():
                 path.append(particles.at(name, 0).copy())

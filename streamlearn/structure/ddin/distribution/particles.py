@@ -62,6 +62,13 @@ class Particles:
         self._rings = {series: ring.take(kept, axis=1) for series, ring in self._rings.items()}
         self._weights.fill(1 / self._weights.shape[1])
 
+    def branch(self, count: int) -> None:
+        """Go on from one run with this many particles, all of the same weight."""
+        kept = self.generator.choice(self.count, count, p=self._weights[0])
+        self._rings = {series: ring.take(kept, axis=1) for series, ring in self._rings.items()}
+        self.count, self.rows = count, self.rows[kept]
+        self._weights = np.full((1, count), 1 / count)
+
 
 @kernel
 def _reweigh(weights: Floats, likelihoods: Floats) -> tuple[float, float]:

@@ -1,4 +1,8 @@
-"""A smooth signal under the additive family: an autoregression that its parents shift."""
+"""A smooth signal under the additive family: an autoregression that its parents shift.
+
+A link can break, and a parent can leave the range in which its effect was learned. So a hidden
+switch lets the signal go by its own autoregression for a spell, and the readings say when it does.
+"""
 
 import math
 from collections.abc import Hashable
@@ -23,6 +27,8 @@ from streamlearn.structure.series import Flags
 from streamlearn.structure.signals import SmoothSignal
 
 _TAILS = (2.5, 4, 8, 16, 100)
+_LAPSE, _RETURN = 0.0002, 0.01
+"""The chances, at a reading, that the terms stop holding, and that they hold again."""
 
 
 class Noise(NamedTuple):
@@ -91,6 +97,17 @@ def _forecast(base: Floats, last: Floats, last_moves: Floats) -> Floats:
     return np.asarray(base[0] + (1 + base[1]) * last + last_moves @ base[2:])
 
 
+def _seen_or_drawn(
+    seen: Floats, mean: Floats, noise: Noise, particles: Particles
+) -> tuple[Floats, Floats]:
+    """And the density of what was seen."""
+    density = noise.density(seen - mean)
+    if (missing := np.isnan(seen)).any():
+        drawn = mean + noise.scale * particles.generator.standard_t(noise.tail, len(mean))
+        seen, density[missing] = np.where(missing, drawn, seen), 1
+    return seen, density
+
+
 class Wandering(NamedTuple):
     """A reading is the level of its process's state, plus `unit` times the smooth value."""
 
@@ -110,11 +127,14 @@ class SmoothValue:
     motion: Autoregression
     shift: Conditional
     wandering: Wandering | None
+    alone: Autoregression | None = None
+    """How it moves while its terms have lapsed, if it has any."""
 
     @property
     def inputs(self) -> Inputs:
         state = [(self.process, 0)] if self.wandering else []
-        return [(self.name, 1), ((self.name, "moves"), 1), *state, *self.shift.inputs]
+        own = [(self.name, 1), ((self.name, "moves"), 1), ((self.name, "lapsed"), 1)]
+        return [*own, *state, *self.shift.inputs]
 
     def observing(self, evidence: Evidence) -> tuple[Move, float]:
         readings = evidence.data[self.process].values[self.sensor]
@@ -141,16 +161,26 @@ class SmoothValue:
     def _move(self, particles: Particles, evidence: Evidence, seen: Floats, due: Flags) -> Floats:
         """To the value seen, or else a drawn one. Returns the density of what was seen."""
         motion, moves_name = self.motion, (self.name, "moves")
+        lapsed: Floats = np.zeros(particles.count)
         if particles.step:
             last, moves = particles.at(self.name, 1), particles.at(moves_name, 1)
             mean = _forecast(motion.base, last, moves) + self.shift(particles, evidence)[:, 0]
             noise = motion.noise
         else:
             mean, noise = np.full(particles.count, motion.centre), motion.spread
-        value, density = seen, noise.density(seen - mean)
-        if (missing := np.isnan(seen)).any():
-            drawn = mean + noise.scale * particles.generator.standard_t(noise.tail, len(mean))
-            value, density[missing] = np.where(missing, drawn.clip(*motion.bounds), seen), 1
+        value, density = _seen_or_drawn(seen, mean, noise, particles)
+        if particles.step and self.alone:
+            before = particles.at((self.name, "lapsed"), 1)
+            lapsed = before + due * (_LAPSE * (1 - before) - _RETURN * before)
+            mean = _forecast(self.alone.base, last, moves)
+            value_alone, density_alone = _seen_or_drawn(seen, mean, self.alone.noise, particles)
+            density = (1 - lapsed) * density + lapsed * density_alone + 1e-200
+            lapsed = lapsed * density_alone / density
+            # With no reading to judge the switch by, it is drawn along with the value.
+            if (drawn := np.isnan(seen) & due).any():
+                lapsed = np.where(drawn, particles.generator.random(len(seen)) < lapsed, lapsed)
+                value = np.where(drawn & (lapsed == 1), value_alone, value)
+        value = np.where(np.isnan(seen), value.clip(*motion.bounds), seen)
         if particles.step:
             value = np.where(due, value, last)
             moves = np.where(due[:, None], np.column_stack([value - last, moves[:, :-1]]), moves)
@@ -158,6 +188,7 @@ class SmoothValue:
             moves = np.zeros((particles.count, len(motion.base) - 2))
         particles.put(self.name, value)
         particles.put(moves_name, moves)
+        particles.put((self.name, "lapsed"), lapsed)
         return density
 
     def emit(self, paths: Paths, evidence: Evidence, generator: np.random.Generator) -> Emitted:
