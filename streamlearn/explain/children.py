@@ -129,7 +129,7 @@ def _viewed(view: View, values: Values) -> Floats:
     seen[0] *= not before  # It has no step before it to look at.
     if kept:
         seen = np.transpose([_fed_back(series.copy(), np.array([1.0, -kept])) for series in seen.T])
-    return np.abs(seen).max(axis=1, keepdims=True) if view.unsigned else seen
+    return view.finished(seen)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlearn.structure.ddin.score import ABOVE, CHANGE, JOLT, LEVEL, Term
+from streamlearn.structure.ddin.score import ABOVE, CHANGE, CROSSING, JOLT, LEVEL, Term
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal, StateSignal
 
@@ -25,8 +25,9 @@ def view_codes(signal: Signal, term: Term) -> Codes:
     """What a term sees of its source: a state, a move, a side of a threshold, or a third."""
     if isinstance(signal, StateSignal):
         return _entered(signal) if term.view in (CHANGE, JOLT) else signal.path.astype(np.intp)
-    if term.view == ABOVE:
-        return (signal.bands > term.threshold).astype(np.intp)
+    if term.view in (ABOVE, CROSSING):
+        above = (signal.bands > term.threshold).astype(np.intp)
+        return above if term.view == ABOVE else 1 + above - np.roll(above, 1)
     return _binned(signal.view(CHANGE if term.view == CHANGE else LEVEL)[0], signal, (1 / 3, 2 / 3))
 
 

@@ -13,6 +13,7 @@ from streamlearn.structure.signals import Background, Signal
 _DAY_S, _WEEK_S, _YEAR_S = 86_400, 604_800, 31_556_952
 _FIRST_SATURDAY_S = 2 * _DAY_S
 _LEAST_REPEATS, _LEAST_RUN_STEPS = 4, 50
+_FEW_GROUPS = 64
 
 
 def calendar(times: Floats, step_s: float) -> Background:
@@ -49,11 +50,14 @@ class Hindsight:
 
     def of(self, child: int, signal: Signal) -> Background:
         views, level = dict(self._trends), signal.view(LEVEL)
+        parameters = {"era": 2}
         for name, groups in self._groups.items():
-            usual = _mean_of_others(level, groups)
+            count = int(groups.max()) + 1
+            usual = _usual(level, groups, itself=count <= _FEW_GROUPS)
             views[name] = usual if name == "run" else _with_the_step_before(usual)
-        runs = int(np.count_nonzero(self._starts))
-        return Background(views | _era(level), child, {"run": runs * len(level) // 2, "era": 2})
+            if name == "run" or count <= _FEW_GROUPS:
+                parameters[name] = count * len(level) // 2
+        return Background(views | _era(level), child, parameters)
 
     @cached_property
     def _trends(self) -> dict[str, Features]:
@@ -70,7 +74,7 @@ class Hindsight:
         if len(groups) == 1 and 4 <= day <= steps / 9:
             groups["kind of day"] = ticks % day * 2 + _weekend(self._times)
         if 1 < np.count_nonzero(self._starts) < steps / _LEAST_RUN_STEPS:
-            groups["run"] = np.cumsum(self._starts)
+            groups["run"] = np.cumsum(self._starts) - 1
         return groups
 
 
@@ -89,17 +93,23 @@ def _era(level: Features) -> dict[str, Features]:
     return {"era": centred(np.arange(steps)[None] > gains.argmax())}
 
 
-def _mean_of_others(rows: Features, groups: Steps) -> Features:
-    """At each step, the mean over the other steps of its group."""
-    sums = np.array([np.bincount(groups, row) for row in rows], np.float32)
-    others = np.maximum(np.bincount(groups) - 1, 1).astype(np.float32)
-    means: Features = (sums.take(groups, axis=1) - rows) / others[groups]
+def _usual(rows: Features, groups: Steps, itself: bool) -> Features:
+    """At each step, the mean over its group, with or without the step `itself`.
+
+    Leaving it out costs no parameters. But the calendar can make up the sums of a few groups, and
+    the difference would then give away the very value that is to be predicted.
+    """
+    sums = np.array([np.bincount(groups, row) for row in rows], np.float32).take(groups, axis=1)
+    counts = np.maximum(np.bincount(groups) - (not itself), 1).astype(np.float32)
+    means: Features = (sums if itself else sums - rows) / counts[groups]
     return means
 
 
 def _with_the_step_before(rows: Features) -> Features:
-    """(rows, 2, steps), in the memory of `rows` alone."""
-    return sliding_window_view(np.hstack([rows[:, -1:], rows]), rows.shape[1], axis=1)
+    """(rows, 2, steps), in half the memory of `rows`."""
+    return sliding_window_view(
+        np.hstack([rows[:, -1:], rows], dtype=np.float16), rows.shape[1], axis=1
+    )
 
 
 def _weekend(times: Floats) -> Flags:

@@ -11,7 +11,13 @@ from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.proposals import Proposer
 from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.ddin.shortlist import promises
-from streamlearn.structure.factors import LEAST_PROCESSES, Factor, find_factor, loadings
+from streamlearn.structure.factors import (
+    LEAST_PROCESSES,
+    Factor,
+    beats_a_tree,
+    find_factor,
+    loadings,
+)
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Background
@@ -86,29 +92,31 @@ def _given_a_hub(
     hub = signals[np.sqrt(np.maximum(promise, 0)).sum(axis=0).argmax()].process
     scope = Scope(frozenset(s for s, signal in enumerate(signals) if signal.process == hub))
     followers = {s: member for s, member in factor.members.items() if member.process != hub}
-    left = network.visit(
+    given = network.visit(
         work, "Seeking drivers", _residuals_given, followers, [scope] * len(followers)
     )
-    explained = dict(enumerate(residuals)) | dict(zip(followers, left, strict=True))
+    explained = dict(enumerate(residuals)) | dict(zip(followers, given, strict=True))
     before, after = (
-        np.sum(Factor(followers, factor.pool).correlations(series) ** 2)
+        Factor(followers, factor.pool).correlations(series)
         for series in (residuals, list(explained.values()))
     )
-    most_left = _LEFT_BY_A_CAUSE if _leads(hub, factor) else _LEFT_BY_A_HUB
-    return list(explained.values()) if after < most_left * before else None
+    left, lead = np.sum(after**2) / np.sum(before**2), _lead(hub, factor)
+    # Given a root, only its branches share anything. Given a driver's first member, all still do.
+    is_first = lead >= _CLEAR_LEAD or (lead > 0 and not beats_a_tree(after))
+    return (
+        list(explained.values())
+        if left < (_LEFT_BY_A_CAUSE if is_first else _LEFT_BY_A_HUB)
+        else None
+    )
 
 
-def _leads(process: str, factor: Factor) -> bool:
-    """Whether it moves so long before all other members that it is a cause of what they share."""
+def _lead(process: str, factor: Factor) -> float:
+    """The steps by which it moves before all other members."""
     own, others = (
-        [
-            member.lateness
-            for member in factor.members.values()
-            if (member.process == process) == side
-        ]
+        [m.lateness for m in factor.members.values() if (m.process == process) == side]
         for side in (True, False)
     )
-    return not own or min(own) <= min(others) - _CLEAR_LEAD
+    return min(others) - min(own, default=-np.inf)
 
 
 def _residuals_given(family: AdditiveFamily, parents: Parents, scope: Scope) -> Features:

@@ -85,7 +85,7 @@ def find_factor(residuals: Sequence[Features], processes: Sequence[str]) -> Fact
             _members([pooled(rows, pool) for rows in residuals], processes, reach), pool
         )
         enough = len({member.process for member in factor.members.values()}) >= LEAST_PROCESSES
-        if enough and _beats_a_tree(factor.correlations(residuals)):
+        if enough and beats_a_tree(factor.correlations(residuals)):
             return factor
     return None
 
@@ -100,7 +100,7 @@ def loadings(correlations: Floats) -> Floats:
     return found
 
 
-def _beats_a_tree(correlations: Floats) -> bool:
+def beats_a_tree(correlations: Floats) -> bool:
     shown = loadings(correlations)
     # Along a path of a tree, correlations multiply.
     tree = minimum_spanning_tree(-np.log(np.clip(correlations, 1e-6, 1 - 1e-6)))

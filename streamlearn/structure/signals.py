@@ -21,7 +21,16 @@ from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.process import ProcessFit, ProcessModel
 from streamlearn.hmm.reality import likeliest
 from streamlearn.hmm.sensors import Floats, Sensor
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
+from streamlearn.structure.ddin.score import (
+    ABOVE,
+    BEND,
+    CHANGE,
+    CROSSING,
+    JOLT,
+    LATELY,
+    LEVEL,
+    Term,
+)
 from streamlearn.structure.series import (
     MEMORY_VIEWS,
     Features,
@@ -36,7 +45,8 @@ from streamlearn.structure.series import (
     standardised,
 )
 
-THRESHOLDS = 37
+THRESHOLDS = 75
+_BY_RANK = 37  # of the thresholds
 LATELY_STEPS = 3  # steps
 _CERTAIN = np.iinfo(np.uint16).max
 
@@ -131,15 +141,20 @@ class SmoothSignal:
     @cached_property
     def probes(self) -> list[Term]:
         """The tails are what a level and its bend show least of. The search moves on from there."""
-        tails = (Term(0, 0, ABOVE, threshold=THRESHOLDS * sixths // 6) for sixths in (1, 5))
+        shares = np.bincount(self.bands).cumsum() / len(self.bands)
+        places = np.searchsorted(shares, ndtr([-1.81, 1.79])).clip(max=THRESHOLDS - 1)
+        tails = (Term(0, 0, ABOVE, threshold=place) for place in places.tolist())
         return [Term(0, 0, LEVEL), Term(0, 0, CHANGE), Term(0, 0, BEND), *tails]
 
     def width(self, name: str) -> int:
-        return 1
+        return 2 if name == CROSSING else 1
 
     def view(self, name: str, threshold: int = 0) -> Features:
         if name == ABOVE:
             return centred(self.bands[None] > threshold)
+        if name == CROSSING:
+            crossings = changes(self.view(ABOVE, threshold), self.starts)
+            return np.maximum(np.vstack([crossings, -crossings]), 0)
         level = centred(self.filled[None])
         if name in MEMORY_VIEWS:
             return remembered(level, MEMORY_VIEWS[name])
@@ -149,9 +164,11 @@ class SmoothSignal:
 
     @cached_property
     def thresholds(self) -> Floats:
-        """Levels past which a child may respond. They reach well into the tails."""
-        thresholds: Floats = np.quantile(self.filled, ndtr(np.linspace(-2.7, 2.7, THRESHOLDS)))
-        return thresholds
+        """Levels past which a child may respond. Some go by rank, well into the tails. The rest go
+        by size, for the stretches that the signal only passes through."""
+        ranks = np.r_[-3.3, np.linspace(-2.7, 2.7, _BY_RANK), 3.3]
+        low, *by_rank, high = np.quantile(self.filled, ndtr(ranks))
+        return np.sort(np.r_[by_rank, np.linspace(low, high, THRESHOLDS - _BY_RANK)])
 
     @cached_property
     def bands(self) -> NDArray[np.int8]:
@@ -176,7 +193,7 @@ class Background:
         return math.prod(self.views[name].shape[:-1])
 
     def view(self, name: str, threshold: int = 0) -> Features:
-        return np.ascontiguousarray(self.views[name]).reshape(self.width(name), -1)
+        return np.ascontiguousarray(self.views[name], np.float32).reshape(self.width(name), -1)
 
 
 Signal = StateSignal | SmoothSignal

@@ -10,7 +10,7 @@ from scipy.special import xlogy
 from streamlearn.compiled import kernel
 from streamlearn.config.durations import spoken
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, SEGMENTS, Term
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, CROSSING, JOLT, SEGMENTS, Term
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.series import Features, Flags, Steps
 from streamlearn.structure.signals import THRESHOLDS, Signal, SmoothSignal, StateSignal
@@ -76,18 +76,21 @@ def _causes(signal: Signal, term: Term) -> Iterator[tuple[str, Flags]]:
         return
     low, high = (
         [signal.thresholds[term.threshold]] * 2
-        if view == ABOVE
+        if view in (ABOVE, CROSSING)
         else np.quantile(values, [0.25, 0.75])
     )
+    over, under = values > high, values <= low
+    if view == CROSSING:
+        over, under = over & np.roll(under, 1), under & np.roll(over, 1)
     if signal.unit != 1:
-        yield f"{name} is higher than usual for its state", values > high
+        yield f"{name} is higher than usual for its state", over
         return
     below, above = (f"{signal.sensor.rounded(signal.sensor.number(q)):.10g}" for q in (low, high))
     if view == BEND:
-        yield f"{name} leaves the range {below} to {above}", (values < low) | (values > high)
+        yield f"{name} leaves the range {below} to {above}", under | over
     else:
-        yield f"{name} goes above {above}", values > high
-        yield f"{name} goes below {below}", values < low
+        yield f"{name} goes above {above}", over
+        yield f"{name} goes below {below}", under
 
 
 def _state_effects(
@@ -124,7 +127,7 @@ def _with_threshold(term: Term, source: Signal, target: Signal, counted: Flags) 
     """For a level that throws a switch, the threshold that best tells when the switch moves."""
     if not (isinstance(source, SmoothSignal) and isinstance(target, StateSignal)):
         return term
-    if term.view == CHANGE:
+    if term.view in (CHANGE, CROSSING):
         return term
     states, path = target.model.hmm.states, target.path
     cells = (

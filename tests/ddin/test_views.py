@@ -6,7 +6,7 @@ import pytest
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.distribution.particles import Particles
 from streamlearn.structure.ddin.distribution.views import View
-from streamlearn.structure.ddin.score import LATELY, Term
+from streamlearn.structure.ddin.score import CROSSING, LATELY, Term
 from streamlearn.structure.series import MEMORY_VIEWS
 from streamlearn.structure.signals import StateSignal
 from tests.ddin.plants import drift, fitted, history_of
@@ -25,7 +25,8 @@ def test_every_view_is_the_learners(kind):
         == (kind == "states")
     )
     values = signal.path if kind == "states" else signal.values
-    for term in [*signal.probes, *(Term(0, 0, view) for view in MEMORY_VIEWS)]:
+    crossings = [Term(0, 0, CROSSING, threshold=30)] * (kind == "smooth")
+    for term in [*signal.probes, *crossings, *(Term(0, 0, view) for view in MEMORY_VIEWS)]:
         view = View.of(term, signal)
         particles = Particles(np.zeros(1, int), 1, dict(view.inputs), rng)
         (move, _), seen = view.observing(None), []

@@ -8,12 +8,23 @@ from scipy.special import log_softmax
 from streamlearn import learn
 from streamlearn.history import Column
 from streamlearn.hmm.process import fit_process
+from streamlearn.structure.calendar import Hindsight, calendar
 from streamlearn.structure.ddin.readings import Readings
 from streamlearn.structure.ddin.screening import Screen
 from streamlearn.structure.ddin.shortlist import Correlator
 from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.signals import signals_of
-from tests.structure.traces import STEP, STEPS, drift, follower, later, response, switch, table
+from tests.structure.traces import (
+    STEP,
+    STEPS,
+    drift,
+    follower,
+    later,
+    noise,
+    response,
+    switch,
+    table,
+)
 from tests.structure.truth import Plant, mistakes
 
 
@@ -75,3 +86,13 @@ def test_correlations_by_spectra_are_plain_sums_of_products(rng, delays):
     found = test(test.spectra(children, later=True), test.spectra(sources, later=False))
     expected = [children[:, delay:] @ sources[:, :-delay].T for delay in delays]
     assert found == pytest.approx(np.array(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize("step_s", [3_600, 86_400])
+def test_what_is_usual_does_not_give_a_reading_away(rng, step_s):
+    """The calendar can make up the sums of a day's hours, and of a week's days."""
+    times, signal = float(step_s) * STEP, signal_of(noise(rng))
+    clock = calendar(times, step_s), Hindsight(times, STEP == 0, step_s).of(0, signal)
+    inputs = np.vstack([np.ones(STEPS), *(own.view(name) for own in clock for name in own.views)])
+    fitted = inputs.T @ np.linalg.lstsq(inputs.T, signal.values)[0]
+    assert np.var(signal.values - fitted) > 0.85

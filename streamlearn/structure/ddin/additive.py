@@ -9,7 +9,7 @@ from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.penalty import VIEW_NATS, Penalty, edge_price
 from streamlearn.structure.ddin.responses import Fit, Response
-from streamlearn.structure.ddin.score import Parents, Term
+from streamlearn.structure.ddin.score import CROSSING, Parents, Term
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Background
 
@@ -54,6 +54,8 @@ class AdditiveFamily:
     settings: Ddin
     scope: Scope = Scope()
     fits: Fits = field(default_factory=Fits)
+    at_hand: dict[Term, Features] = field(default_factory=dict, init=False)
+    """The last features that were made. The next are mostly the same."""
 
     def fit(self, parents: Parents, bar: float = -np.inf) -> Fit:
         """A fit that falls far short of the log-likelihood `bar` is left rough."""
@@ -79,7 +81,10 @@ class AdditiveFamily:
         return self.fits.glances[parents] > log_likelihood - 2 * slack - _REFIT_NATS
 
     def features(self, parents: Parents) -> Features:
-        return self.candidates.features(sorted(parents))
+        terms = sorted(parents)
+        features = self.candidates.features(terms, self.at_hand)
+        self.at_hand = self.candidates.by_term(terms, features)
+        return features
 
     def residuals(self, parents: Parents) -> Features:
         return self.response.residuals(self.features(parents), self.fit(parents))
@@ -94,15 +99,15 @@ class AdditiveFamily:
             source = self.candidates.sources[term.source]
             fitted = source.parameters.get(term.view, 0) if isinstance(source, Background) else 0
             return self.penalty.background(width + fitted, term.delay)
-        return edge_price(self.penalty, width, VIEW_NATS[term.view], term.delay, bool(term.cuts))
+        occasional = bool(term.cuts) or term.view == CROSSING
+        return edge_price(self.penalty, width, VIEW_NATS[term.view], term.delay, occasional)
 
     def score(self, parents: Parents, bar: float = -np.inf) -> float:
         """It is only rough if it is far below `bar`."""
         price = sum(map(self.price, sorted(parents)))
         price += self.penalty.cut * len({(t.source, cut) for t in parents for cut in t.cuts})
-        # A term that takes over from another of its kind was not chosen from among the sources.
-        ends = {(term.kind, term.until) for term in parents}
-        price -= self.penalty.choice * sum((term.kind, term.since) in ends for term in parents)
+        edges = self.edges(parents)
+        price -= self.penalty.rebate * (len(edges) - len({term.source for term in edges}))
         return self.fit(parents, bar + price).log_likelihood - price
 
     def is_edge(self, term: Term) -> bool:

@@ -7,9 +7,8 @@ import numpy as np
 from streamlearn.compiled import kernel
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
-from streamlearn.structure.ddin.score import ABOVE, SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.score import ABOVE, CROSSING, SEGMENTS, Parents, Term
 from streamlearn.structure.series import Features, Steps, add_times, dot, whitened
-from streamlearn.structure.signals import THRESHOLDS, SmoothSignal
 
 _LATELY, _FURTHEST_MOVE = SEGMENTS * 13 // 16, 12
 
@@ -17,24 +16,8 @@ _LATELY, _FURTHEST_MOVE = SEGMENTS * 13 // 16, 12
 def shifted(term: Term) -> Iterator[Term]:
     for way in -1, 1:
         yield term._replace(delay=term.delay + way)
-        if term.view == ABOVE:
-            yield term._replace(threshold=term.threshold + way)
-
-
-def best_threshold(
-    family: AdditiveFamily, source: int, delay: int, residuals: Features
-) -> tuple[float, Term] | None:
-    """The threshold of a smooth source, at about this delay, that best splits the residuals."""
-    signal, options = family.candidates.sources[source], []
-    if not isinstance(signal, SmoothSignal):
-        return None
-    counts = np.cumsum(np.bincount(signal.bands, minlength=THRESHOLDS + 1))[:-1]
-    spread = counts * (1 - counts / len(signal.bands)) + 1
-    for near in range(max(delay - 2, 1), min(delay + 2, family.candidates.max_delay) + 1):
-        sums = [np.bincount(signal.bands[:-near], row[near:], THRESHOLDS + 1) for row in residuals]
-        gains = (np.cumsum(sums, axis=1)[:, :-1] ** 2).sum(axis=0) / spread / 2
-        options.append((gains.max(), Term(source, near, ABOVE, threshold=int(gains.argmax()))))
-    return max(options, default=None)
+        if term.view in (ABOVE, CROSSING):
+            yield from (term._replace(threshold=term.threshold + by * way) for by in (1, 2))
 
 
 def ended(terms: Sequence[Term], cut: int) -> Parents:

@@ -1,7 +1,7 @@
 """Everything that may enter a child's model, and each term's features."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from streamlearn.compiled import kernel
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.score import ABOVE, CROSSING, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Screen
 from streamlearn.structure.series import MEMORY_VIEWS, Features, whiten
-from streamlearn.structure.signals import THRESHOLDS, Background, Signal, Source
+from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
 
 Rows = TypeVar("Rows", Features, Floats)
 
@@ -115,14 +115,18 @@ class Candidates:
         source = self.sources[term.source]
         if isinstance(source, Background):
             return term.view in source.views
-        offered = term.view in MEMORY_VIEWS or any(term.view == p.view for p in source.probes)
-        return offered and 0 <= term.threshold < THRESHOLDS
+        if term.view in (ABOVE, CROSSING):
+            return isinstance(source, SmoothSignal) and 0 <= term.threshold < THRESHOLDS
+        return term.view in MEMORY_VIEWS or Term(0, 0, term.view) in source.probes
 
-    def features(self, terms: Sequence[Term]) -> Features:
+    def features(self, terms: Sequence[Term], known: Mapping[Term, Features] = {}) -> Features:
         """The terms' views, delayed. Where a term cannot see or does not hold, it is zero."""
         features = np.empty((sum(map(self.width, terms)), len(self._into_run)), np.float32)
         for term, rows in self.by_term(terms, features).items():
-            _delay(self.view(term), term.delay, term.since, term.until, self._into_run, rows)
+            if term in known:
+                rows[:] = known[term]
+            else:
+                _delay(self.view(term), term.delay, term.since, term.until, self._into_run, rows)
         return features
 
 

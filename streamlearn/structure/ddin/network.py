@@ -85,7 +85,8 @@ def response_of(signal: Signal) -> Response:
 def _visit(
     task: Callable[..., Result], families: Sequence[AdditiveFamily], child: int, *arguments: Any
 ) -> tuple[Result, Fits]:
-    return task(families[child], *arguments), families[child].fits
+    family = replace(families[child])  # What the copy has at hand goes with it.
+    return task(family, *arguments), family.fits
 
 
 def _climb(family: AdditiveFamily, parents: Parents) -> Parents:

@@ -14,7 +14,7 @@ import numpy as np
 from streamlearn.compiled import kernel
 from streamlearn.config.learning import Ddin
 from streamlearn.hmm.sensors import Floats
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL
+from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, CROSSING, JOLT, LATELY, LEVEL
 from streamlearn.structure.series import Steps
 
 _BIC_CONSTANT = 4.0  # Not 2: most steps hold no change of state, and say little.
@@ -22,7 +22,7 @@ _FEW_SAMPLES = 30
 _NEAR = 10  # steps; each delay past this is less likely than the one before
 _CHOICE_NATS, _CUT_NATS, _OWN_DELAY_NATS, _BACKGROUND_NATS = 2.7, 6.5, 5.0, 2.0
 
-VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, JOLT: 3.0, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0}
+VIEW_NATS = {LEVEL: 0.0, CHANGE: 1.5, JOLT: 3.0, LATELY: 1.5, BEND: 1.5, ABOVE: 4.0, CROSSING: 5.5}
 
 
 def between(figures: tuple[float, float], crowding: float) -> float:
@@ -59,6 +59,11 @@ class Penalty(NamedTuple):
         """For a time at which some of a source's terms begin or end."""
         return _CUT_NATS * self.inflation
 
+    @property
+    def rebate(self) -> float:
+        """For each term of a source but the first, since the source is chosen only once."""
+        return self.choice * (1 - self.crowding)
+
     def background(self, width: int, delay: int) -> float:
         return self.per_feature * width + (
             math.log(delay) + _OWN_DELAY_NATS if delay > 1 else _BACKGROUND_NATS
@@ -67,24 +72,25 @@ class Penalty(NamedTuple):
 
 @kernel(brief=True)
 def edge_price(
-    penalty: Penalty, width: int, view_nats: float, delay: int, part_time: bool
+    penalty: Penalty, width: int, view_nats: float, delay: int, occasional: bool
 ) -> float:
+    """An `occasional` term counts at few steps, and a crowded plant has many coincidences."""
     delays = _NEAR * max(delay / _NEAR, 1) ** 2
     nats = penalty.per_feature * width + math.log(delays) + penalty.choice + view_nats
     # With few samples, chance gains have a longer tail than chi-squared says.
     nats *= 1 + _FEW_SAMPLES / (penalty.samples + 1)
-    nats = max(nats * penalty.inflation, penalty.least_gain) * (1 + part_time * penalty.crowding)
+    nats = max(nats * penalty.inflation, penalty.least_gain) * (1 + occasional * penalty.crowding)
     # In a plant that runs in cycles, anything is a clock for what comes much later.
     return nats * (1 + penalty.crowding * math.log(max(delay, 1)) / 2)
 
 
 @kernel(brief=True)
 def edge_prices(
-    penalty: Penalty, widths: Steps, view_nats: Floats, delays: Steps, part_time: bool
+    penalty: Penalty, widths: Steps, view_nats: Floats, delays: Steps, occasional: bool
 ) -> Floats:
     """(views, delays)"""
     prices = np.empty((len(widths), len(delays)))
     for view, width in enumerate(widths):
         for place, delay in enumerate(delays):
-            prices[view, place] = edge_price(penalty, width, view_nats[view], delay, part_time)
+            prices[view, place] = edge_price(penalty, width, view_nats[view], delay, occasional)
     return prices

@@ -15,7 +15,6 @@ from msgspec import structs
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.alterations import (
-    best_threshold,
     ended,
     redelayed,
     respanned,
@@ -25,7 +24,9 @@ from streamlearn.structure.ddin.penalty import VIEW_NATS, edge_prices
 from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, CachedFamily, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
 from streamlearn.structure.ddin.search import search
+from streamlearn.structure.ddin.thresholds import best_thresholds
 from streamlearn.structure.series import Features, Flags
+from streamlearn.structure.signals import SmoothSignal
 
 Promise = dict[Term, float]
 """What each term is expected to gain, as a share of its price."""
@@ -33,6 +34,7 @@ Promise = dict[Term, float]
 _PROPOSED, _PROPOSED_CHEAPLY = 3, 8  # A switch or a number is quick to fit.
 # A score test is only an estimate, so a term needs only part of its price to be fitted.
 _PROMISING, _CLOSE_RIVAL = 0.7, 0.6
+_WEAK = 6  # times its price; a stronger source is more than a clock for the child's own past
 _OWN_LEAST_DELAY = 3  # Any sooner, and a smoothed state would know of the move to be predicted.
 _RECENT = SEGMENTS * 3 // 4, SEGMENTS * 29 // 32
 
@@ -109,16 +111,16 @@ class Proposer:
             for part in (False, True)
         ]
 
-    def screened(self, parents: Parents, since: int = 0) -> Promise:
+    def screened(self, parents: Parents, since: int = 0, without: int = -1) -> Promise:
         """The best few views of the sources in scope, each at its best delay."""
         screen, left = self.screen, self.leftover(parents)
         first = left.residuals.shape[1] * since // SEGMENTS
         promise = self.gains(parents, since) * self._per_nat[since > 0]
-        bests = promise.max(axis=1)
+        bests = np.where(self._in_scope & (screen.sources != without), promise.max(axis=1), -np.inf)
         found: Promise = {}
         most = _PROPOSED_CHEAPLY if len(left.residuals) == 1 else _PROPOSED
         for view in np.argsort(-bests, kind="stable")[:most].tolist():
-            if bests[view] > (_PROMISING / 2 if found else -np.inf) and self._in_scope[view]:
+            if bests[view] > (_PROMISING / 2 if found else -np.inf):
                 delay = screen.delays[promise[view].argmax()]
                 delay = screen.sharpened(left.residuals, first, view, delay)
                 found[screen.terms[view]._replace(delay=delay, since=since)] = float(bests[view])
@@ -128,9 +130,8 @@ class Proposer:
         family = self._family
         others = self.screened(parents) if family.scope.sources else self._repeats(parents)
         promise = others | self._backgrounds(parents) if self._thorough else others
-        bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
-        yield (parents | {term} for term in promise if promise[term] >= bar)
-        yield (parents | {term} for term in promise if _PROMISING <= promise[term] < bar)
+        yield (parents | {term} for term in _close(promise))
+        yield (parents | {term} for term in promise if promise[term] >= _PROMISING)
         if self._thorough:
             yield self._shifts(parents)
             yield (parents - {term} for term in sorted(parents))
@@ -138,6 +139,7 @@ class Proposer:
             yield self._mergers(parents)
             yield self._changes(parents)
             yield self._rivals(parents, others)
+            yield self._replacements(parents)
 
     @cached_property
     def _background_screen(self) -> BackgroundScreen:
@@ -209,17 +211,43 @@ class Proposer:
         for term in edges:
             others = parents - {term}
             promise = self.screened(others)
-            bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
-            rivals = [rival for rival in promise if promise[rival] >= bar]
-            for rival in rivals + self._thresholds(others, [*promise, term]):
-                yield others | {rival}
-        yield from (parents | {term} for term in self._thresholds(parents, [*additions, *edges]))
+            for rivals in promise, self._thresholds(others, [*promise, term]):
+                yield from (others | {rival} for rival in _close(rivals))
+        additions = self._thresholds(parents, [*additions, *edges])
+        yield from (parents | {term} for term in _close(additions))
 
-    def _thresholds(self, parents: Parents, near: list[Term]) -> list[Term]:
-        residuals, delays = self.leftover(parents).residuals, {t.source: t.delay for t in near}
-        found = (best_threshold(self._family, s, d, residuals) for s, d in delays.items())
-        return [
-            term
-            for gain, term in filter(None, found)
-            if gain > _PROMISING * self._family.price(term)
-        ]
+    def _replacements(self, parents: Parents) -> Iterator[Parents]:
+        """Another source, or the child's own past, in place of all of one source's terms."""
+        family = self._family
+        for source, terms in self._by_source(parents).items():
+            others = parents - {*terms}
+            promise = self.screened(others, without=source)
+            promise |= self._thresholds(others, [*promise, *terms])
+            if family.gain(others, frozenset(terms)) < _WEAK * family.price(terms[0]):
+                promise |= self._backgrounds(others)
+            rivals = [term for term in _close(promise | self.screened(others)) if term in promise]
+            yield from (others | {rival} for rival in rivals)
+            for rival in sorted({rival.source for rival in rivals if family.is_edge(rival)}):
+                own = (term for term in promise if term.source == rival)
+                yield others | {*nlargest(2, own, promise.__getitem__)}
+
+    def _thresholds(self, parents: Parents, near: list[Term]) -> Promise:
+        """Of the sources of the terms `near`. A switch can be thrown by any, so it tries all."""
+        family, residuals = self._family, self.leftover(parents).residuals
+        delays = dict.fromkeys(
+            sorted(family.scope.sources) if family.response.outputs > 1 else [], 1
+        )
+        promise: Promise = {}
+        for source, delay in (delays | {term.source: term.delay for term in near}).items():
+            if isinstance(signal := family.candidates.sources[source], SmoothSignal):
+                found = best_thresholds(
+                    signal, source, residuals, delay, family.candidates.max_delay
+                )
+                promise |= {term: gain / family.price(term) for term, gain in found.items()}
+        return {term: promise[term] for term in nlargest(_PROPOSED, promise, promise.__getitem__)}
+
+
+def _close(promise: Promise) -> list[Term]:
+    """The terms that promise enough, and nearly as much as the best."""
+    bar = max(_CLOSE_RIVAL * max(promise.values(), default=0), _PROMISING)
+    return [term for term in promise if promise[term] >= bar]

@@ -5,13 +5,15 @@ from copy import copy
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from streamlearn.compiled import kernel
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.responses import Fit, Sample
-from streamlearn.structure.series import Features, standardised
+from streamlearn.structure.series import Features, dot, standardised
 from streamlearn.structure.signals import SmoothSignal
 
 _ORDER = 3
 _SAMPLED = 1_000
+_BLOCK = 256  # steps that stay in the processor's cache
 _NORMAL_ENOUGH = 3.5  # kurtosis; below it, weighing readings would only waste them
 _TAIL = 8  # degrees of freedom of the Student's t that surprises are taken to follow
 _SPELL = 15  # steps over which a calm or a stormy spell is judged
@@ -42,9 +44,7 @@ class Readings:
     def fit(
         self, features: Features, guess: Fit | None, tolerance: float, bar: float = -np.inf
     ) -> Fit:
-        rows = np.vstack([self._rows, features], dtype=np.float64)
-        rows *= self._root_weight
-        gram = rows @ rows.T
+        gram = _gram(self._rows, features, self._root_weight)
         inputs = gram[1:, 1:] + np.diag(1e-7 * gram.diagonal()[1:] + 1e-9)
         weights = np.linalg.solve(inputs, gram[1:, 0]).astype(np.float64)
         left = max(gram[0, 0] - weights @ gram[1:, 0], 0) + 1e-6 * gram[0, 0] + 1e-12
@@ -84,6 +84,23 @@ class Readings:
         if np.mean(np.square(surprises) ** 2) > _NORMAL_ENOUGH:
             weighed._root_weight[present] *= np.sqrt(_trust(surprises))
         return weighed
+
+
+@kernel
+def _gram(own: Features, features: Features, root_weight: Features) -> Floats:
+    """Of both sets of rows, weighted. Close neighbours need double precision."""
+    size = len(own) + len(features)
+    gram, block = np.zeros((size, size)), np.empty((size, _BLOCK))
+    for first in range(0, len(root_weight), _BLOCK):
+        weights = root_weight[first : first + _BLOCK]
+        for i in range(size):
+            values = own[i, first:] if i < len(own) else features[i - len(own), first:]
+            row = block[i, : len(weights)]
+            for t in range(len(row)):
+                row[t] = np.float64(values[t]) * weights[t]
+            for j in range(i + 1):
+                gram[i, j] = gram[j, i] = gram[i, j] + dot(row, block[j])
+    return gram
 
 
 def _trust(surprises: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 LEVEL, CHANGE, JOLT = "level", "change", "jolt"
-LATELY, BEND, ABOVE = "lately", "bend", "above"
+LATELY, BEND, ABOVE, CROSSING = "lately", "bend", "above", "crossing"
 
 SEGMENTS = 32
 """The history is cut into this many equal parts, so that a term can hold for only some of them."""
@@ -21,7 +21,7 @@ class Term(NamedTuple):
     since: int = 0
     until: int = SEGMENTS
     threshold: int = 0
-    """For the view `ABOVE`, which of the source's thresholds."""
+    """For the views `ABOVE` and `CROSSING`, which of the source's thresholds."""
 
     @property
     def kind(self) -> tuple[int, str]:

@@ -160,6 +160,20 @@ def showers_that_fill_a_drain(rng):
     return Plant(frame, {("rain", "drain"): 6})
 
 
+def _timer(starts, length):
+    """On for `length` steps from each start."""
+    return (np.convolve(starts, np.ones(length))[: len(starts)] > 0).astype(int)
+
+
+def crossing_that_starts_a_timer(rng):
+    """The pump foretells the flush almost as well as the level does."""
+    pump = switch(rng, 30)
+    level = with_memory(later(pump, 2) + noise(rng, 0.25), 0.9)
+    rises = np.diff(level > 4, prepend=False) & (level > 4)
+    frame = table(pump=pump, tank=level, flush=_timer(later(rises, 5), 12))
+    return Plant(frame, {("pump", "tank"): 2, ("tank", "flush"): 5})
+
+
 PLANTS = [
     switches,
     switch_that_copies_another_exactly,
@@ -171,6 +185,7 @@ PLANTS = [
     rare_alarm_when_a_machine_starts,
     counts_of_alarms,
     threshold_that_trips_a_switch,
+    crossing_that_starts_a_timer,
     threshold_in_a_smooth_response,
     u_shaped_response,
     switch_that_is_on_at_both_extremes,

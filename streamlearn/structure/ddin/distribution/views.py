@@ -13,7 +13,16 @@ import numpy as np
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.distribution.particles import Particles, Values
 from streamlearn.structure.ddin.distribution.variables import Emitted, Evidence, Inputs, Move, Paths
-from streamlearn.structure.ddin.score import ABOVE, BEND, CHANGE, JOLT, LATELY, LEVEL, Term
+from streamlearn.structure.ddin.score import (
+    ABOVE,
+    BEND,
+    CHANGE,
+    CROSSING,
+    JOLT,
+    LATELY,
+    LEVEL,
+    Term,
+)
 from streamlearn.structure.series import MEMORY_VIEWS
 from streamlearn.structure.signals import LATELY_STEPS, Signal, StateSignal
 
@@ -26,6 +35,7 @@ _FILTERS = {
     ABOVE: (1, 0, 0),
     CHANGE: (1, -1, 0),
     JOLT: (1, -1, 0),
+    CROSSING: (1, -1, 0),
     LATELY: (1 / LATELY_STEPS, 0, 1 - 1 / LATELY_STEPS),
     **{name: (0, 1 / span, 1 - 1 / span) for name, span in MEMORY_VIEWS.items()},
 }
@@ -47,8 +57,7 @@ class View:
     shape: Shape
     filter: tuple[float, float, float]
     """The weights on the shape now, on the shape a step ago, and on the view a step ago."""
-    unsigned: bool = False
-    """Whether only the size of its largest feature counts."""
+    kind: str = LEVEL
 
     @classmethod
     def of(cls, term: Term, signal: Signal) -> "View":
@@ -58,8 +67,15 @@ class View:
             now = float(abs(signal.view(CHANGE)).max() / (abs(moves).max() or 1))
             before = -now
         name = name_of(signal), term.view, term.threshold
-        shape, unsigned = _shape(term, signal), term.view == JOLT
-        return cls(name, signal.process, name[0], shape, (now, before, kept), unsigned)
+        return cls(
+            name, signal.process, name[0], _shape(term, signal), (now, before, kept), term.view
+        )
+
+    def finished(self, filtered: Floats) -> Floats:
+        """A jolt is the size of the largest change, and a crossing is a change by its direction."""
+        if self.kind == JOLT:
+            filtered = np.abs(filtered).max(axis=1, keepdims=True)
+        return np.maximum(filtered * [1, -1], 0) if self.kind == CROSSING else filtered
 
     @property
     def inputs(self) -> Inputs:
@@ -77,9 +93,7 @@ class View:
             view *= 0
         if kept and particles.step:
             view += kept * particles.at(self.name, 1)
-        if self.unsigned:
-            view = np.abs(view).max(axis=1, keepdims=True)
-        particles.put(self.name, view.astype(np.float32))
+        particles.put(self.name, self.finished(view).astype(np.float32))
         return 0.0
 
     def emit(self, paths: Paths, evidence: Evidence, generator: np.random.Generator) -> Emitted:
@@ -91,7 +105,7 @@ def _shape(term: Term, signal: Signal) -> Shape:
     if isinstance(signal, StateSignal):
         by_state = np.linalg.lstsq(signal.smoothed.T, level.T)[0]
         return partial(np.take, by_state, axis=0)
-    if term.view == ABOVE:
+    if term.view in (ABOVE, CROSSING):
         threshold = signal.thresholds[term.threshold]
         return partial(_above, threshold, np.mean(signal.filled > threshold))
     centre = float(np.mean(signal.filled - level))
