@@ -73,7 +73,7 @@ def most_memory(states: int) -> float:
 
 def _count_moves(at: Floats, starts: NDArray[np.bool_]) -> Floats:
     cuts = np.flatnonzero(starts[1:])
-    return at[:, :-1] @ at[:, 1:].T - at[:, cuts] @ at[:, cuts + 1].T
+    return np.vecdot(at[:, None, :-1], at[:, 1:]) - at[:, cuts] @ at[:, cuts + 1].T
 
 
 @kernel(brief=True)

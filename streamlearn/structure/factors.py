@@ -132,7 +132,9 @@ def _members(series: list[Features], processes: Sequence[str], reach: int) -> di
             among = signal in earlier and len(earlier) > 1
             lagged = _lagged(whole - earlier[signal], reach) if among else lagged_whole
             correlations = (
-                own @ lagged.T / spreads[firsts[signal] : firsts[signal + 1], None] / steps
+                np.vecdot(own[:, None], lagged)
+                / spreads[firsts[signal] : firsts[signal + 1], None]
+                / steps
             )
             sizes = np.linalg.norm(correlations, axis=0)
             best = int(sizes.argmax())

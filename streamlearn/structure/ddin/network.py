@@ -48,12 +48,16 @@ class Network:
         *extras: Sequence[Any],
     ) -> list[Result]:
         """`task(family, parents, *extra)` for each child. Its fits are kept, wherever it ran."""
-        children = list(children)
-        parents = [self.parents[child] for child in children]
-        visited = work(stage, partial(_visit, task, self.families), children, parents, *extras)
-        for child, (_, fits) in zip(children, visited, strict=True):
-            self.families[child].fits = fits
-        return [result for result, _ in visited]
+        # Those with many states take longest, so they must not be left until last.
+        jobs = [
+            (child, self.parents[child], *rest)
+            for child, *rest in zip(children, *extras, strict=True)
+        ]
+        in_turn = sorted(jobs, key=lambda job: -self.families[job[0]].response.outputs)
+        results = {}
+        for child, result, fits in work(stage, partial(_visit, task, self.families), in_turn):
+            results[child], self.families[child].fits = result, fits
+        return [results[child] for child, *_ in jobs]
 
     def climb(self, work: Work, stage: str, children: Sequence[int]) -> None:
         """Search for parents. Delayed terms close no cycle, so children are independent."""
@@ -83,10 +87,11 @@ def response_of(signal: Signal) -> Response:
 
 
 def _visit(
-    task: Callable[..., Result], families: Sequence[AdditiveFamily], child: int, *arguments: Any
-) -> tuple[Result, Fits]:
+    task: Callable[..., Result], families: Sequence[AdditiveFamily], job: tuple[Any, ...]
+) -> tuple[int, Result, Fits]:
+    child, *arguments = job
     family = replace(families[child])  # What the copy has at hand goes with it.
-    return task(family, *arguments), family.fits
+    return child, task(family, *arguments), family.fits
 
 
 def _climb(family: AdditiveFamily, parents: Parents) -> Parents:

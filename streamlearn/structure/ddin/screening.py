@@ -114,7 +114,7 @@ class BackgroundScreen:
 
     def gains(self, left: Leftover) -> Features:
         residuals, sample = left
-        scores = np.concatenate([rows @ residuals.T for rows in self._blocks])
+        scores = np.concatenate([np.vecdot(rows[:, None], residuals) for rows in self._blocks])
         novelty = [_novelty(rows, *sample, _AT_ONCE, _LEAST_NOVELTY / 10) for rows in self._blocks]
         gains = np.vecdot(scores, scores) / np.concatenate(novelty)[:, 0] / (2 * residuals.shape[1])
         return np.add.reduceat(gains, self._firsts)
@@ -133,7 +133,7 @@ def _scores(features: Features, residuals: Features, delays: range, first: int) 
     return summed
 
 
-@kernel(brief=True)
+@kernel
 def _ahead(
     residuals: Features, soonest: int, stop: int, first: int, length: int
 ) -> tuple[Features, float]:
