@@ -76,7 +76,7 @@ def _search(
     probes |= zip(due, probe(network, due, work), strict=True)
     calibrate(network, [probes[child] for child in network.children])
     unfinished = [c for c in due if len(network.parents[c] - rhythms[c]) >= PROBING_MOVES]
-    network.climb(work, "Searching", unfinished)
+    network.climb(work, "Searching", unfinished, thorough=False)
     network.refresh(work)
     open_scopes(network, due, knowledge, work)
     network.climb(work, "Searching again", due)

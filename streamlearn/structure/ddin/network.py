@@ -59,9 +59,9 @@ class Network:
             results[child], self.families[child].fits = result, fits
         return [results[child] for child, *_ in jobs]
 
-    def climb(self, work: Work, stage: str, children: Sequence[int]) -> None:
+    def climb(self, work: Work, stage: str, children: Sequence[int], thorough: bool = True) -> None:
         """Search for parents. Delayed terms close no cycle, so children are independent."""
-        found = self.visit(work, stage, _climb, children)
+        found = self.visit(work, stage, partial(_climb, thorough), children)
         for child, parents in zip(children, found, strict=True):
             self.parents[child] = parents
 
@@ -94,8 +94,8 @@ def _visit(
     return child, task(family, *arguments), family.fits
 
 
-def _climb(family: AdditiveFamily, parents: Parents) -> Parents:
-    return Proposer(family, thorough=True).climb(parents)
+def _climb(thorough: bool, family: AdditiveFamily, parents: Parents) -> Parents:
+    return Proposer(family, thorough).climb(parents)
 
 
 def _refreshed(family: AdditiveFamily, parents: Parents) -> Response:
