@@ -16,7 +16,7 @@ Flags = NDArray[np.bool_]
 Steps = NDArray[np.intp]
 
 MEMORY_VIEWS = {f"memory of {span}": span for span in (2, 8, 64)}  # steps
-_STRETCH_VALUES = 2_000_000
+_STRETCH = 1_000  # steps
 
 
 @kernel(inline=True)
@@ -114,9 +114,8 @@ def largest(rows: Features) -> Features:
 
 def stretches(blocks: Sequence[Features]) -> Iterator[Features]:
     """All blocks' rows, a few steps at a time, since a copy of a whole site's would be large."""
-    length = max(_STRETCH_VALUES // sum(map(len, blocks)), 1)
-    for first in range(0, blocks[0].shape[1], length):
-        yield np.concatenate([rows[:, first : first + length] for rows in blocks])
+    for first in range(0, blocks[0].shape[1], _STRETCH):
+        yield np.concatenate([rows[:, first : first + _STRETCH] for rows in blocks])
 
 
 def products(stacks: Iterable[NDArray[np.floating]]) -> NDArray[Any]:

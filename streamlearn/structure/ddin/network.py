@@ -20,7 +20,7 @@ from streamlearn.structure.work import Work
 
 Result = TypeVar("Result")
 
-_REFRESHED_AT_ONCE = 250  # Until they are all done, both their old and new states take memory.
+_REFRESHED_AT_ONCE = 50  # Until they are all done, both their old and new states take memory.
 
 
 class Network:

@@ -18,7 +18,8 @@ from streamlearn.structure.ddin.screening import POOL, Screen, delays_up_to
 from streamlearn.structure.series import Features, Steps, pooled
 from streamlearn.structure.work import Work
 
-_SOURCES_A_TASK, _CHILDREN_A_PRODUCT = 16, 64
+_CHILDREN_A_PRODUCT = 64
+_TASKS, _MOST_SOURCES_A_TASK = 20, 16  # Wide products are quicker, but take more memory.
 _FRAME = 4  # times the longest delay
 
 
@@ -71,7 +72,9 @@ def promises(
             (widths, [np.concatenate(each, axis=2) for each in zip(*spectra, strict=True)])
         )
     everyone = np.array(network.children)
-    blocks = np.array_split(everyone, -(-len(everyone) // _SOURCES_A_TASK))
+    blocks = np.array_split(
+        everyone, max(min(_TASKS, len(everyone)), len(everyone) // _MOST_SOURCES_A_TASK)
+    )
     task = partial(_promise, network.candidates, tests, batches)
     return np.hstack(work("Screening", task, blocks))
 
