@@ -182,6 +182,24 @@ def more_steps(yardstick: Yardstick, steps: int = STEPS) -> Iterator[Row]:
     yield Row(f"{10 * steps:,} steps, beside {steps:,}", "≤ 12 times the time", figure, ratio <= 12)
 
 
+def cluster(yardstick: Yardstick, processes: int = 100) -> Iterator[Row]:
+    from distributed import LocalCluster
+
+    frame, _ = machines(yardstick, processes, STEPS)
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as dask:
+        spread = partial(learn, frame, max_delay=MAX_DELAY, scheduler=dask.scheduler_address)
+        same = spread().edges == learn(frame, max_delay=MAX_DELAY).edges
+        figure = f"{timed(spread, 3).clock_s:.3g} s against {warm_time(frame, 3).clock_s:.3g} s"
+    yield Row(
+        f"{processes} processes, two Dask workers beside two threads",
+        "The same edges",
+        figure,
+        same,
+    )
+
+
 def _command_s(*words: str | Path) -> float:
     """The first run fills the caches."""
 
@@ -217,6 +235,7 @@ ROWS: dict[str, Callable[[Yardstick], Iterator[Row]]] = {
     "100": partial(site, processes=100),
     "site": site,
     "steps": more_steps,
+    "cluster": cluster,
     "commands": command_line,
 }
 

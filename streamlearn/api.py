@@ -20,6 +20,7 @@ from streamlearn.errors import InputError
 from streamlearn.graph import Graph
 from streamlearn.history import History
 from streamlearn.pipeline import Pipeline
+from streamlearn.service.memory import release_memory
 from streamlearn.service.pool import check_extra, job_map
 from streamlearn.structure.learner import Model, learn_structure
 from streamlearn.structure.static import learn_static
@@ -124,6 +125,7 @@ def _history(
 
 
 def _model(history: History, settings: Settings, progress: Progress | None) -> Model:
+    release_memory()  # Reading a large table leaves much behind.
     with job_map(settings.scheduler) as spread:
         return learn_structure(history, settings, spread, progress)
 

@@ -73,7 +73,8 @@ def most_memory(states: int) -> float:
 
 def _count_moves(at: Floats, starts: NDArray[np.bool_]) -> Floats:
     cuts = np.flatnonzero(starts[1:])
-    return np.vecdot(at[:, None, :-1], at[:, 1:]) - at[:, cuts] @ at[:, cuts + 1].T
+    moves: Floats = np.vecdot(at[:, None, :-1], at[:, 1:])
+    return moves - at[:, cuts] @ at[:, cuts + 1].T
 
 
 @kernel(brief=True)

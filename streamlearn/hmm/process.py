@@ -57,8 +57,13 @@ class ProcessModel:
         labels = [f"s{state + 1}" for state in range(self.hmm.states)]
         return describe(self.hmm, self.modelled_sensors, labels)
 
-    def fitted(self, window: Window, data: Observations, posterior: Posterior) -> "ProcessFit":
-        return ProcessFit(*self._parts, window, data, posterior)
+    def shown(self, window: Window, starts: NDArray[np.bool_]) -> Observations:
+        """The modelled sensors' readings in the window that it was fitted to."""
+        raw = np.array([window[s].values for s in np.flatnonzero(self.modelled)])
+        return Observations.of(self.modelled_sensors, raw, starts)
+
+    def fitted(self, data: Observations, posterior: Posterior) -> "ProcessFit":
+        return ProcessFit(*self._parts, data, posterior)
 
     @property
     def _parts(self) -> tuple[list[Sensor], NDArray[np.bool_], NDArray[np.bool_], Hmm, Basis, int]:
@@ -67,7 +72,6 @@ class ProcessModel:
 
 @dataclass(frozen=True)
 class ProcessFit(ProcessModel):
-    window: Window
     data: Observations
     """Of all the sensors."""
     posterior: Posterior
@@ -99,7 +103,7 @@ def fit_process(
     else:
         modelled, smooth, fitted = np.ones(len(sensors), np.bool_), data.numeric, single(data)
     basis = Basis.of(fitted, sensors, raw, data.only(modelled))
-    return ProcessFit(sensors, modelled, smooth, fitted[0], basis, 0, window, data, fitted[1])
+    return ProcessFit(sensors, modelled, smooth, fitted[0], basis, 0, data, fitted[1])
 
 
 def _update(
@@ -118,7 +122,7 @@ def _update(
     if news or not Basis.of((hmm, found), sensors, raw, shown).resembles(previous.basis):
         return None
     kept = sensors, modelled, previous.smooth, hmm.updated(shown, found), previous.basis
-    return ProcessFit(*kept, previous.updates + 1, window, data, found)
+    return ProcessFit(*kept, previous.updates + 1, data, found)
 
 
 @kernel

@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from streamlearn.config.scheduler import Scheduler
 from streamlearn.errors import ClusterError
+from streamlearn.structure.work import Map, Nearby
 
 Task: TypeAlias = "Future[Any]"
 
@@ -35,12 +36,12 @@ _ANY_SIZE = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 
 
 @contextmanager
-def connect(scheduler: Scheduler) -> Iterator["Cluster"]:
+def connect(scheduler: Scheduler, nearby: Map) -> Iterator["Cluster"]:
     _check_answers(scheduler)
     client = Client(scheduler, timeout=_PATIENCE_S, set_as_default=False)
     try:
         with dask.config.set(_ANY_SIZE), client.as_current():
-            yield Cluster(client, scheduler)
+            yield Cluster(client, scheduler, nearby)
     except KilledWorker:
         raise ClusterError(
             f"Workers of {scheduler} keep dying on one task. They may be short of memory."
@@ -76,12 +77,15 @@ def _check_answers(scheduler: Scheduler) -> None:
 
 
 class Cluster:
-    def __init__(self, client: Client, scheduler: Scheduler) -> None:
-        self._client, self._scheduler = client, scheduler
+    def __init__(self, client: Client, scheduler: Scheduler, nearby: Map) -> None:
+        self._client, self._scheduler, self._nearby = client, scheduler, nearby
         self._check_installs()
 
     def map(self, function: Callable[..., Any], *sequences: Sequence[Any]) -> Iterator[Any]:
         """Results in order. One item for each thread goes first, to show how long an item takes."""
+        if isinstance(function, Nearby):
+            yield from self._nearby(function, *sequences)
+            return
         items = list(zip(*sequences, strict=True))
         if not items:
             return

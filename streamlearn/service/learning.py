@@ -27,7 +27,7 @@ class Kept:
 
 
 def prepare(settings: Settings, line: Connection) -> Kept:
-    answerer = Answerer(settings.names)
+    answerer = Answerer(settings.names, settings.knowledge)
     answerer.listen(line)
     gc.freeze()  # Or each full collection walks every module, as the compiler sets off many.
     _rehearse()

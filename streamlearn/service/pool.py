@@ -23,11 +23,11 @@ def check_extra(scheduler: Scheduler | None) -> None:
 def job_map(scheduler: Scheduler | None) -> Iterator["Map"]:
     """The `map` for one job. Threads will do here, since the kernels release the GIL."""
     check_extra(scheduler)
-    if scheduler:
-        from streamlearn.service.cluster import connect
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        if scheduler:
+            from streamlearn.service.cluster import connect
 
-        with connect(scheduler) as cluster:
-            yield cluster.map
-    else:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with connect(scheduler, pool.map) as cluster:
+                yield cluster.map
+        else:
             yield pool.map

@@ -6,6 +6,7 @@ from functools import partial
 from streamlearn.config.learning import Cbl, Knowledge
 from streamlearn.config.settings import Settings
 from streamlearn.graph import Driver
+from streamlearn.history import History
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.calibration import PROBING_MOVES, Probe, calibrate, probe
 from streamlearn.structure.ddin.network import Network
@@ -31,13 +32,13 @@ class Discovery:
     findings: list[Findings]
 
 
-def discover(groundwork: Groundwork, step_s: float, settings: Settings, work: Work) -> Discovery:
-    network, suspects, standing = groundwork
-    network.refresh(work)
+def discover(groundwork: Groundwork, history: History, settings: Settings, work: Work) -> Discovery:
+    (network, suspects, standing), step_s = groundwork, history.step_s
+    network.refresh(work, history.windows)
     rhythms, surprises = list(network.parents), network.residuals(work)
     due = [child for child in network.children if child not in standing]
     unparented = {child: network.families[child].fit(rhythms[child]) for child in due}
-    probes = _search(network, due, standing, settings.knowledge, work)
+    probes = _search(network, due, standing, history, settings.knowledge, work)
 
     timed = {
         c for c in network.children if any(map(network.candidates.is_clock, network.parents[c]))
@@ -63,7 +64,12 @@ def discover(groundwork: Groundwork, step_s: float, settings: Settings, work: Wo
 
 
 def _search(
-    network: Network, due: list[int], standing: Standing, knowledge: Knowledge, work: Work
+    network: Network,
+    due: list[int],
+    standing: Standing,
+    history: History,
+    knowledge: Knowledge,
+    work: Work,
 ) -> dict[int, Probe]:
     """Structural EM: search, infer the states again given the parents, and search again."""
     rhythms = list(network.parents)
@@ -77,7 +83,7 @@ def _search(
     calibrate(network, [probes[child] for child in network.children])
     unfinished = [c for c in due if len(network.parents[c] - rhythms[c]) >= PROBING_MOVES]
     network.climb(work, "Searching", unfinished, thorough=False)
-    network.refresh(work)
+    network.refresh(work, history.windows)
     open_scopes(network, due, knowledge, work)
     network.climb(work, "Searching again", due)
     return probes

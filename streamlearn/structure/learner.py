@@ -66,7 +66,7 @@ def _learn(history: History, settings: Settings, work: Work, earlier: Memory) ->
         recall = partial(earlier.standing, history=history, models=models)
         groundwork = find_rhythms(signals, history, settings, work, recall)
         del signals  # They are about to be inferred again, and these would stay in memory.
-        found = discover(groundwork, history.step_s, settings, work)
+        found = discover(groundwork, history, settings, work)
         network, influences, drivers = found.network, found.influences, found.drivers
         memory = replace(memory, names=names_of(found.network.candidates), findings=found.findings)
     about = About(

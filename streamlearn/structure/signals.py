@@ -14,9 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from streamlearn.history import Window
 from streamlearn.hmm.emissions import MEAN, MEMORY, VARIANCE
-from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.inference import Posterior
 from streamlearn.hmm.process import ProcessFit, ProcessModel
 from streamlearn.hmm.reality import likeliest
@@ -55,7 +53,6 @@ _CERTAIN = np.iinfo(np.uint16).max
 class StateSignal:
     process: str
     model: ProcessModel
-    window: Window
     starts: Flags
     present: Flags
     smoothed: Features
@@ -66,14 +63,10 @@ class StateSignal:
     @classmethod
     def of(cls, process: str, fit: ProcessFit) -> Self:
         present, beliefs = fit.data.only(fit.modelled).present, _beliefs(fit.posterior, fit)
-        return cls(process, fit.model, fit.window, fit.data.starts, present, **beliefs)
+        return cls(process, fit.model, fit.data.starts, present, **beliefs)
 
     def given(self, posterior: Posterior) -> Self:
         return replace(self, **_beliefs(posterior, self.model))
-
-    def observations(self) -> Observations:
-        raw = np.array([self.window[s].values for s in np.flatnonzero(self.model.modelled)])
-        return Observations.of(self.model.modelled_sensors, raw, self.starts)
 
     @cached_property
     def path(self) -> NDArray[np.int8]:

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 Map = Callable[..., Iterable[Any]]
 Progress = Callable[[str, int, int], None]
+
+
+class Nearby(partial[Result]):
+    """A function that is quicker to run than to send, so a cluster leaves it on this machine."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """All of the additive families together, and the steps of structural EM over them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from streamlearn.config.learning import Ddin
+from streamlearn.history import Window
 from streamlearn.structure.ddin.additive import AdditiveFamily, Fits
 from streamlearn.structure.ddin.candidates import Candidates
 from streamlearn.structure.ddin.penalty import Penalty
@@ -16,7 +17,7 @@ from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.ddin.transitions import Transitions
 from streamlearn.structure.series import Features
 from streamlearn.structure.signals import Signal, StateSignal
-from streamlearn.structure.work import Work
+from streamlearn.structure.work import Nearby, Work
 
 Result = TypeVar("Result")
 
@@ -55,7 +56,8 @@ class Network:
         ]
         in_turn = sorted(jobs, key=lambda job: -self.families[job[0]].response.outputs)
         results = {}
-        for child, result, fits in work(stage, partial(_visit, task, self.families), in_turn):
+        bound = Nearby if isinstance(task, Nearby) else partial
+        for child, result, fits in work(stage, bound(_visit, task, self.families), in_turn):
             results[child], self.families[child].fits = result, fits
         return [results[child] for child, *_ in jobs]
 
@@ -65,12 +67,12 @@ class Network:
         for child, parents in zip(children, found, strict=True):
             self.parents[child] = parents
 
-    def refresh(self, work: Work) -> None:
+    def refresh(self, work: Work, windows: Mapping[str, Window]) -> None:
         """The E step: infer each child again, given its parents."""
         for first in range(0, len(self.families), _REFRESHED_AT_ONCE):
             some = self.children[first : first + _REFRESHED_AT_ONCE]
             for child, response in zip(
-                some, self.visit(work, "Smoothing", _refreshed, some), strict=True
+                some, self.visit(work, "Smoothing", Nearby(_refreshed, windows), some), strict=True
             ):
                 self.families[child].response = response
             self.candidates = self.candidates.renewed([f.response.signal for f in self.families])
@@ -79,7 +81,7 @@ class Network:
             family.fits = family.fits.settled()
 
     def residuals(self, work: Work) -> list[Features]:
-        return self.visit(work, "Residuals", AdditiveFamily.residuals, self.children)
+        return self.visit(work, "Residuals", Nearby(AdditiveFamily.residuals), self.children)
 
 
 def response_of(signal: Signal) -> Response:
@@ -98,6 +100,8 @@ def _climb(thorough: bool, family: AdditiveFamily, parents: Parents) -> Parents:
     return Proposer(family, thorough).climb(parents)
 
 
-def _refreshed(family: AdditiveFamily, parents: Parents) -> Response:
+def _refreshed(windows: Mapping[str, Window], family: AdditiveFamily, parents: Parents) -> Response:
     family.settle_on(parents)
-    return family.response.refreshed(family.features(parents), family.fit(parents))
+    return family.response.refreshed(
+        family.features(parents), family.fit(parents), windows[family.response.signal.process]
+    )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from streamlearn.compiled import kernel
+from streamlearn.history import Window
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.responses import Fit, Sample
 from streamlearn.structure.series import Features, dot, standardised
@@ -76,7 +77,7 @@ class Readings:
     def share_explained(self, fit: Fit, without: Fit) -> float:
         return float(-np.expm1(-2 * (fit.log_likelihood - without.log_likelihood) / self.samples))
 
-    def refreshed(self, features: Features, fit: Fit) -> "Readings":
+    def refreshed(self, features: Features, fit: Fit, window: Window) -> "Readings":
         """With the wildest surprises counting for less."""
         present, weighed = self.signal.present, copy(self)
         surprises = self.surprises(features, fit)[present]

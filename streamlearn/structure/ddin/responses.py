@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from streamlearn.history import Window
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.series import Features, Steps
 from streamlearn.structure.signals import Signal
@@ -55,5 +56,5 @@ class Response(Protocol):
     def share_explained(self, fit: Fit, without: Fit) -> float:
         """The share of the uncertainty left by `without` that `fit` removes."""
 
-    def refreshed(self, features: Features, fit: Fit) -> "Response":
+    def refreshed(self, features: Features, fit: Fit, window: Window) -> "Response":
         """Structural EM's E step: what is hidden about the child, inferred again under `fit`."""

@@ -16,7 +16,7 @@ from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.score import Parents
 from streamlearn.structure.ddin.screening import POOL, Screen, delays_up_to
 from streamlearn.structure.series import Features, Steps, pooled
-from streamlearn.structure.work import Work
+from streamlearn.structure.work import Nearby, Work
 
 _CHILDREN_A_PRODUCT = 64
 _TASKS, _MOST_SOURCES_A_TASK = 20, 16  # Wide products are quicker, but take more memory.
@@ -66,7 +66,7 @@ def promises(
     batches = []
     for first in range(0, len(children), _CHILDREN_A_PRODUCT):
         some = children[first : first + _CHILDREN_A_PRODUCT]
-        spectra = network.visit(work, "Screening", partial(_spectra_left, tests), some)
+        spectra = network.visit(work, "Screening", Nearby(_spectra_left, tests), some)
         widths = np.array([network.families[child].response.freedom for child in some])
         batches.append(
             (widths, [np.concatenate(each, axis=2) for each in zip(*spectra, strict=True)])

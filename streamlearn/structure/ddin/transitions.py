@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from streamlearn.history import Window
 from streamlearn.hmm import inference
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin import logits
@@ -52,12 +53,12 @@ class Transitions:
     def share_explained(self, fit: Fit, without: Fit) -> float:
         return 1 - fit.log_likelihood / min(without.log_likelihood, -1e-9)
 
-    def refreshed(self, features: Features, fit: Fit) -> "Transitions":
+    def refreshed(self, features: Features, fit: Fit, window: Window) -> "Transitions":
         """With the child smoothed again, given its parents as well as its readings."""
         if not len(features):
             return self
         signal, table = self.signal, _table(fit)
-        stay, enter, _ = signal.model.hmm.likelihoods(signal.observations())
+        stay, enter, _ = signal.model.hmm.likelihoods(signal.model.shown(window, signal.starts))
         odds, pull = logits.odds_of(table).astype(np.float64), logits.pulls(table, features).T
         found = inference.smooth(signal.model.hmm.shares, odds, stay, enter, signal.starts, pull)
         return Transitions(signal.given(found))

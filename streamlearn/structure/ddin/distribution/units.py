@@ -37,7 +37,7 @@ def encoded(
 def laid_over(process: str, model: ProcessModel, window: Window, starts: Flags) -> ProcessFit:
     """The same model, with other readings."""
     data, _ = encoded(process, model.sensors, window, starts)
-    return model.fitted(window, data, model.hmm.smooth(data.only(model.modelled)))
+    return model.fitted(data, model.hmm.smooth(data.only(model.modelled)))
 
 
 def _in_known_words(process: str, column: Column, sensor: Sensor) -> Floats:
