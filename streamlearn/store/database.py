@@ -30,7 +30,8 @@ def open_database(path: Path, table: str, wait_s: float) -> sqlite3.Connection:
         [version] = database.execute("PRAGMA user_version").fetchone()
         check_format(version, path)
         database.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+            "PRAGMA journal_mode = WAL; PRAGMA secure_delete = OFF;"
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"  # macOS needs both.
         )
         if not version:
             database.executescript(

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+from networkx.utils import UnionFind
 
 from streamlearn.config.learning import Cbl
 from streamlearn.structure.cbl.independence import IndependenceTest, InformationSource
@@ -98,13 +98,14 @@ def _is_required(pair: Pair, constraints: Constraints) -> bool:
 
 def _draft(graph: Pattern, pairs: list[Pair], constraints: Constraints) -> list[Pair]:
     """Grow Chow and Liu's tree around the required arcs, and return the pairs left out."""
-    connected = DisjointSet(graph.nodes)
+    connected = UnionFind(graph.nodes)
     for source, target in sorted(constraints.required):
-        connected.merge(source, target)
+        connected.union(source, target)
         graph.join(source, target)
         graph.orient(source, target)
     for x, y in pairs:
-        if connected.merge(x, y):
+        if connected[x] != connected[y]:
+            connected.union(x, y)
             graph.join(x, y)
     return [(x, y) for x, y in pairs if y not in graph.neighbours[x]]
 

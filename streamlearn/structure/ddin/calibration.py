@@ -15,6 +15,7 @@ from streamlearn.structure.ddin.network import Network
 from streamlearn.structure.ddin.penalty import between
 from streamlearn.structure.ddin.proposals import Proposer
 from streamlearn.structure.ddin.score import Parents, Term
+from streamlearn.structure.ddin.scout import Scout
 from streamlearn.structure.work import Work
 
 PROBING_MOVES = 4
@@ -61,7 +62,7 @@ def _probe(family: AdditiveFamily, parents: Parents) -> tuple[Parents, Probe]:
     proposer = Proposer(family)
     parents = proposer.climb(parents, PROBING_MOVES)
     explained = family.gain(parents, frozenset(family.edges(parents)))
-    idle = _idle_terms(proposer, family, parents)
+    idle = _idle_terms(proposer.scout, family, parents)
     middling = [found for found in idle[len(idle) // 2 - 1 :][:3] if found[0] > _CROWDED[0]]
     overstated = [
         gain / max(family.gain(parents, frozenset({term})), 1) for _, gain, term in middling
@@ -71,38 +72,28 @@ def _probe(family: AdditiveFamily, parents: Parents) -> tuple[Parents, Probe]:
 
 
 def _idle_terms(
-    proposer: Proposer, family: AdditiveFamily, parents: Parents
+    scout: Scout, family: AdditiveFamily, parents: Parents
 ) -> list[tuple[float, float, Term]]:
     """The best term of each source that is no parent, after its gain over chance's and its gain."""
-    candidates = family.candidates
+    candidates, process = family.candidates, family.candidates.process
     if len(candidates.signals) > FEW_SIGNALS:  # A shortlist is no fair sample.
-        screen, (residuals, sample) = candidates.controls, proposer.leftover(parents)
-        gains, sources = (
-            screen.gains(residuals, screen.novelty(sample)),
-            frozenset(screen.sources.tolist()),
-        )
+        screen, (residuals, sample) = candidates.controls, scout.leftover(parents)
+        gains = screen.gains(residuals, screen.novelty(sample))
+        sources = frozenset(screen.sources.tolist())
     else:
-        screen, gains, sources = (
-            proposer.screen,
-            proposer.gains(parents),
-            family.scope.sources,
-        )
+        screen, gains, sources = scout.screen, scout.gains(parents), family.scope.sources
     gains = gains[:, screen.delays <= _NEAR]
-    used = {candidates.process(term.source) for term in parents} | {
-        candidates.process(family.child)
-    }
-    views, best = (
-        Counter(term.source for term in screen.terms),
-        dict[int, tuple[float, float, Term]](),
-    )
-    found = screen.widths.tolist(), gains.max(axis=1).tolist(), gains.argmax(axis=1).tolist()
-    for term, width, gain, place in zip(screen.terms, *found, strict=True):
-        if term.source in sources and candidates.process(term.source) not in used:
-            ratio = gain / _by_chance(
-                width * family.response.freedom, gains.shape[1] * views[term.source]
-            )
+    used = {process(family.child), *(process(term.source) for term in parents)}
+    views = Counter(term.source for term in screen.terms)
+    best: dict[int, tuple[float, float, Term]] = {}
+    for term, width, by_delay in zip(
+        screen.terms, screen.widths.tolist(), gains.tolist(), strict=True
+    ):
+        if term.source in sources and process(term.source) not in used:
+            gain, tries = max(by_delay), len(by_delay) * views[term.source]
+            ratio = gain / _by_chance(width * family.response.freedom, tries)
             if term.source not in best or ratio > best[term.source][0]:
-                best[term.source] = ratio, gain, term._replace(delay=1 + place)
+                best[term.source] = ratio, gain, term._replace(delay=1 + by_delay.index(gain))
     return sorted(best.values())
 
 

@@ -10,7 +10,7 @@ from streamlearn.config.learning import Knowledge
 from streamlearn.structure.ddin.additive import Scope
 from streamlearn.structure.ddin.candidates import FEW_SIGNALS
 from streamlearn.structure.ddin.network import Network
-from streamlearn.structure.ddin.proposals import Proposer
+from streamlearn.structure.ddin.scout import Scout
 from streamlearn.structure.ddin.shortlist import promises
 from streamlearn.structure.series import Steps
 from streamlearn.structure.work import Work
@@ -47,7 +47,7 @@ def require(network: Network, source: str, target: str, due: Sequence[int]) -> N
     for family, parents in zip(network.families, network.parents, strict=True):
         if sources and family.response.signal.process == target:
             present = [t for t in family.edges(parents) if t.source in sources and t.current]
-            terms = present or Proposer(replace(family, scope=Scope(sources))).screened(parents)
+            terms = present or Scout(replace(family, scope=Scope(sources))).screened(parents)
             options += [(family.gain(parents, frozenset({t})), family.child, t) for t in terms]
     if options and (best := max(options))[1] in due:
         _, child, term = best
