@@ -25,7 +25,7 @@ from streamlearn.structure.work import Work
 
 _MOST_HUBS, _HUB_MOVES = 4, 3
 _LEFT_BY_A_HUB, _LEFT_BY_A_CAUSE = 0.1, 0.95  # of the members' squared correlations
-_LEAK, _SURE = 4.2, 0.98
+_LEAK, _DELAYED_LEAK, _SURE = 4.2, 0.012, 0.98
 _CLEAR_LEAD = 2  # steps
 
 
@@ -77,7 +77,9 @@ def _leaks(edge: Influence, edges: list[Influence], driver: Driver) -> bool:
         return False
     leak = _LEAK / (len(driver.processes) - 1) ** 2
     if edge.source in driver.processes:
-        return edge.strength < leak * driver.strength or edge.confidence < _SURE
+        # The members' own noise leaks within the step. Only their edges leak after a delay.
+        least = _DELAYED_LEAK if edge.term.delay else max(leak, _DELAYED_LEAK)
+        return edge.strength < least * driver.strength or edge.confidence < _SURE
     to_members = (e for e in edges if e.source == edge.source and e.target in driver.processes)
     return edge.strength < leak * max(e.strength for e in to_members)
 

@@ -16,6 +16,7 @@ from streamlearn.structure.ddin.tables import TableNetwork, learn_tables
 from streamlearn.structure.discovery import discover
 from streamlearn.structure.influence import Influence
 from streamlearn.structure.memory import Memory, names_of
+from streamlearn.structure.polls import without_repeats
 from streamlearn.structure.rhythms import find_rhythms
 from streamlearn.structure.series import Flags
 from streamlearn.structure.signals import Signal, signals_of
@@ -46,7 +47,7 @@ def learn_structure(
     memory = previous.memory if isinstance(previous, Model) else previous or Memory()
     # The work is many small products, which BLAS threads only slow down.
     with threadpool_limits(1):
-        history = without_blackouts(history)
+        history = without_repeats(without_blackouts(history))
         return _learn(history, settings, Work(map, progress), memory.for_job_on(history))
 
 

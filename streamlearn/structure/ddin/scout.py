@@ -8,7 +8,7 @@ import numpy as np
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.additive import AdditiveFamily
 from streamlearn.structure.ddin.penalty import VIEW_NATS, edge_prices
-from streamlearn.structure.ddin.score import CHANGE, LEVEL, SEGMENTS, Parents, Term
+from streamlearn.structure.ddin.score import ABOVE, CHANGE, LEVEL, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Leftover, Screen
 from streamlearn.structure.ddin.thresholds import best_thresholds
 from streamlearn.structure.series import Features, Flags
@@ -107,7 +107,7 @@ class Scout:
         return promise
 
     def thresholds(self, parents: Parents, near: list[Term]) -> Promise:
-        """Of the sources of the terms `near`. A switch can be thrown by any, so it tries all."""
+        """Of the sources of the terms `near`. A switch tries all, and their crossings too."""
         family, residuals = self._family, self.leftover(parents).residuals
         anyone = sorted(family.scope.sources) if family.response.outputs > 1 else []
         delays = dict.fromkeys(anyone, 1) | {term.source: term.delay for term in near}
@@ -115,7 +115,11 @@ class Scout:
         for source, delay in delays.items():
             if isinstance(signal := family.candidates.sources[source], SmoothSignal):
                 found = best_thresholds(signal, source, residuals, delay, most)
-                promise |= {term: gain / family.price(term) for term, gain in found.items()}
+                promise |= {
+                    term: gain / family.price(term)
+                    for term, gain in found.items()
+                    if anyone or term.view == ABOVE
+                }
         return {term: promise[term] for term in nlargest(_PROPOSED, promise, promise.__getitem__)}
 
 

@@ -41,6 +41,13 @@ def hidden_driver_beside_a_true_edge(rng):
     return Plant(table(**rooms, heater=heater), {("heater", "room0"): 4}, drivers=[set(rooms)])
 
 
+def hidden_driver_of_rooms_with_an_edge_between_them(rng):
+    weather, own = drift(rng), drift(rng, 0.7)
+    rooms = _rooms(rng, weather, [0] * 4)
+    rooms |= {"kitchen": 2.5 * weather + own, "pantry": 2.5 * weather + response(rng, own / 5, 5)}
+    return Plant(table(**rooms), {("kitchen", "pantry"): 5}, drivers=[set(rooms)])
+
+
 def two_hidden_drivers(rng):
     north = _rooms(rng, drift(rng), [0] * 5)
     south = {f"south_{name}": room for name, room in _rooms(rng, drift(rng), [0] * 5).items()}
@@ -174,6 +181,7 @@ PLANTS = [
     hidden_driver,
     hidden_driver_felt_after_different_delays,
     hidden_driver_beside_a_true_edge,
+    hidden_driver_of_rooms_with_an_edge_between_them,
     two_hidden_drivers,
     hidden_switch_that_machines_follow,
     measured_common_cause,
