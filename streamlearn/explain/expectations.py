@@ -11,7 +11,7 @@ from streamlearn.answers import Alert
 from streamlearn.config.durations import spoken
 from streamlearn.explain.guesses import LEAST_ANSWERS
 from streamlearn.explain.ledger import Fault
-from streamlearn.explain.occasions import Entry, Verdicts
+from streamlearn.explain.occasions import Entry, Verdicts, is_exact
 from streamlearn.explain.records import Limit, in_working_order, limit_of
 from streamlearn.explain.rules import Rule, a_week, apart_from_others, rules_of
 from streamlearn.explain.situation import Situation
@@ -114,7 +114,8 @@ def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
     groups = {tuple(range(len(rules))), tuple(at for at, r in enumerate(rules) if r.reliable)}
     groups |= {tuple(at for at, r in enumerate(rules) if r.outcome == x.outcome) for x in rules}
     # A wide window is fooled more often, so an exact rule for the same cue is counted beside it.
-    if exact := [r for r in found if r.exact and r.reliable and r.source == rules[0].source]:
+    reliable = (rule for rule in found if rule.reliable and rule.source == rules[0].source)
+    if exact := [rule for rule in reliable if is_exact(rule.reply)]:
         rules += [rule for rule in _chosen(exact) if not any(rule is other for other in rules)]
     groups |= {(place,) for place in range(len(rules))}
     patience = _patience(situation, rules)
@@ -122,10 +123,12 @@ def _expectation(situation: Situation, found: list[Rule]) -> Expectation:
     counts = []
     for group in sorted(groups):
         record = Verdicts(due, answered).only(np.isin(places, group))
-        usual = record.only(in_working_order(record.answered))
+        own = [rules[place] for place in group]
+        sharp = all(is_exact(rule.reply) for rule in own)
+        usual = record.only(in_working_order(record.answered, sharp))
         if usual.answered.sum() >= LEAST_ANSWERS:
-            limit = limit_of(usual.answered, a_week(usual, situation.history.step_s))
-            counts.append(_Count(group, _together(limit, [rules[place] for place in group])))
+            limit = limit_of(usual.answered, a_week(usual, situation.history.step_s), sharp)
+            counts.append(_Count(group, _together(limit, own)))
     return Expectation(rules, counts, patience)
 
 

@@ -108,6 +108,11 @@ class Turn(NamedTuple):
 Reply = Entry | Turn
 
 
+def is_exact(reply: Reply) -> bool:
+    """Whether it names the very state and step, so that luck can hardly satisfy it."""
+    return isinstance(reply, Entry) and not reply.leaves and reply.first == reply.last
+
+
 def _watched(target: Trace, cued: Steps, first: int, last: int) -> Steps:
     """The cues for which the target was seen, with no gap, between these steps after them."""
     first = min(first, -1)

@@ -10,12 +10,12 @@ from scipy.special import rel_entr
 
 from streamlearn.explain.children import Child, Drift
 from streamlearn.explain.guesses import LEAST_ANSWERS, cues, replies
-from streamlearn.explain.occasions import Cue, Entry, Reply, Verdicts
+from streamlearn.explain.occasions import Cue, Entry, Reply, Verdicts, is_exact
 from streamlearn.explain.records import PROMISED_MISSES, Limit, in_working_order, limit_of
 from streamlearn.explain.situation import Link, Situation
 from streamlearn.explain.traces import SmoothTrace, Trace
 
-_LEAST_RATE = 0.6
+_LEAST_RATE = 0.7
 _LEAST_NATS, _NATS_TO_SET_ASIDE = 18, 4
 """By which a rule must beat luck on its record, and the price of calling part of that a fault."""
 _IDLE_CUES = 300
@@ -45,12 +45,6 @@ class Rule(NamedTuple):
     @property
     def vague(self) -> bool:
         return isinstance(self.reply, Entry) and self.reply.leaves
-
-    @property
-    def exact(self) -> bool:
-        """Whether it names the very state and step, so that luck can hardly satisfy it."""
-        reply = self.reply
-        return isinstance(reply, Entry) and not reply.leaves and reply.first == reply.last
 
     @property
     def outcome(self) -> object:
@@ -99,7 +93,7 @@ def _options(source: Trace, target: Trace, cue: Cue, delay: int, step_s: float) 
         verdicts = reply.judge(target, cued).apart(reply)
         if verdicts.answered.sum() < LEAST_ANSWERS:
             continue
-        usual = verdicts.only(in_working_order(verdicts.answered))
+        usual = verdicts.only(in_working_order(verdicts.answered, is_exact(reply)))
         if usual.answered.sum() < max(LEAST_ANSWERS, _LEAST_RATE * len(usual.cued)):
             continue
         # Luck is how often the reply comes with no cue.
@@ -108,7 +102,7 @@ def _options(source: Trace, target: Trace, cue: Cue, delay: int, step_s: float) 
         nats = len(usual.cued) * (rel_entr(rate, luck) + rel_entr(1 - rate, 1 - luck))
         set_aside = len(verdicts.cued) - len(usual.cued)
         if luck < rate / 3 and nats > _LEAST_NATS + _NATS_TO_SET_ASIDE * math.log1p(set_aside):
-            limit = limit_of(usual.answered, a_week(usual, step_s))
+            limit = limit_of(usual.answered, a_week(usual, step_s), is_exact(reply))
             between = steps / len(verdicts.cued) / math.pow(1 - luck, limit.misses[0])
             wait = limit.unhurried * between + reply.last
             yield Rule(source.name, target.name, cue, reply, usual, limit, wait)
