@@ -23,6 +23,7 @@ _LIKELY, _PLAUSIBLE, _POSSIBLE = 0.15, 0.04, 0.005
 """The chance of a record this poor at the promised rate."""
 _RISK_AN_OCCASION, _RISK_A_WEEK = 0.004, 0.035
 """Of a false alert, that may be run to keep the promise."""
+_FITFUL_MISSES = 9
 _CLEAR_FAULT = 9
 """Misses. To set aside fewer would make a fitful edge with a wide window look reliable."""
 _MOST_LUCKY_ANSWERS = 6
@@ -67,7 +68,8 @@ def limit_of(answered: Flags, a_week: float, exact: bool = False) -> Limit:
     if misses[0] <= PROMISED_MISSES and longest < PROMISED_MISSES:
         least = longest + 1
     else:
-        least = 2 * longest  # Real misses come in spells.
+        # Real misses come in spells, and a fitful edge's most of all.
+        least = max(2 * longest, 3 * misses[0] // 2 if misses[0] >= _FITFUL_MISSES else 0)
     return Limit((max(misses[0], least),), max(unhurried, least))
 
 
