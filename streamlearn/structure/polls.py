@@ -15,11 +15,11 @@ _ON_TIME = 0.7  # of the gaps between changes
 
 
 def without_repeats(history: History) -> History:
-    windows = {name: tuple(map(_as_polled, window)) for name, window in history.windows.items()}
+    windows = {name: tuple(map(as_polled, window)) for name, window in history.windows.items()}
     return replace(history, windows=windows)
 
 
-def _as_polled(column: Column) -> Column:
+def as_polled(column: Column) -> Column:
     values = column.values
     repeats = np.append(False, values[1:] == values[:-1])
     if column.words or np.count_nonzero(repeats) < np.count_nonzero(~np.isnan(values)) / 3:

@@ -11,6 +11,7 @@ from streamlearn.history import Column, History, Window
 from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.process import ProcessFit, ProcessModel
 from streamlearn.hmm.sensors import Floats, Sensor
+from streamlearn.structure.polls import as_polled
 from streamlearn.structure.series import Flags
 
 _UNHEARD = -1.0
@@ -25,7 +26,7 @@ def encoded(
     raw, nats = np.full((len(sensors), len(starts)), np.nan), 0.0
     for values, sensor in zip(raw, sensors, strict=True):
         if sensor.name in columns:
-            values[:] = _in_known_words(process, columns[sensor.name], sensor)
+            values[:] = _in_known_words(process, as_polled(columns[sensor.name]), sensor)
         if sensor.complete and not sensor.counter:
             novel = ~np.isnan(values) & ~np.isin(values, sensor.levels)
             values[novel] = np.nan
@@ -88,7 +89,9 @@ def extended(history: History, kept: int, steps: int) -> History:
     )
     blank = np.full(steps, np.nan)
     windows = {
-        process: tuple(replace(c, values=np.append(c.values[first:], blank)) for c in window)
+        process: tuple(
+            replace(c, values=np.append(c.values[first:], blank)) for c in map(as_polled, window)
+        )
         for process, window in history.windows.items()
     }
     return History(history.step_s, times, np.arange(len(times)) == 0, windows)
