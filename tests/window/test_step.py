@@ -49,12 +49,12 @@ def fed(readings, **settings):
     ],
 )
 def test_the_step_is_the_period_of_the_quicker_processes(periods_s, options, expected):
-    assert fed(periodic(*periods_s, **options)).step_s == expected
+    assert fed(periodic(*periods_s, **options)).history().step_s == expected
 
 
 def test_a_burst_of_retained_values_does_not_set_the_step():
     retained = [Reading(f"p{n}", "s", 1.0, START - 1_000 * n - 17) for n in range(300)]
-    assert fed(retained + periodic(60, 60, 60)).step_s == 60
+    assert fed(retained + periodic(60, 60, 60)).history().step_s == 60
 
 
 def test_a_message_that_is_sent_three_times_over_is_one_report():
