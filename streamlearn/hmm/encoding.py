@@ -99,7 +99,7 @@ def encode(
     return values, previous, news
 
 
-@kernel(inline=True)
+@kernel
 def _rise(count: float, carry: Floats) -> float:
     carry[_COUNT_AGE] += 1
     if math.isnan(count):
@@ -109,7 +109,7 @@ def _rise(count: float, carry: Floats) -> float:
     return rise if rise >= 0 else np.nan
 
 
-@kernel(inline=True)
+@kernel
 def _nearest_level(value: float, sensor: Floats) -> int:
     nearest = 0
     for index in range(1, int(sensor[SIZE])):
@@ -118,7 +118,7 @@ def _nearest_level(value: float, sensor: Floats) -> int:
     return nearest
 
 
-@kernel(inline=True)
+@kernel
 def _standardise(value: float, sensor: Floats) -> float:
     if value <= sensor[_WILD] or value >= sensor[_WILD + 1]:
         return np.nan

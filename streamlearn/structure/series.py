@@ -19,7 +19,7 @@ MEMORY_VIEWS = {f"memory of {span}": span for span in (2, 8, 64)}  # steps
 _STRETCH = 1_000  # steps
 
 
-@kernel(inline=True)
+@kernel
 def dot(one: NDArray[Any], other: NDArray[Any]) -> Any:
     """Over the length of `one`, and in its precision."""
     total = one.dtype.type(0)
@@ -28,7 +28,7 @@ def dot(one: NDArray[Any], other: NDArray[Any]) -> Any:
     return total
 
 
-@kernel(inline=True)
+@kernel
 def add_times(total: NDArray[Any], factor: Any, row: NDArray[Any]) -> None:
     for t in range(len(total)):
         total[t] += factor * row[t]

@@ -202,12 +202,12 @@ def _telling(inputs: Features, weights: Features) -> Features:
     return rows
 
 
-@kernel(inline=True)
+@kernel
 def _ridge(column: int, states: int) -> float:
     return _BASE_RIDGE if column < states else _RIDGE
 
 
-@kernel(inline=True)
+@kernel
 def _exponentiate(row: Features) -> None:
     """`math.exp` and `math.log` do not vectorise. These build on a float's own power of two."""
     for t in range(len(row)):
@@ -218,7 +218,7 @@ def _exponentiate(row: Features) -> None:
         row[t] = series * np.int32((np.int32(twos) + 127) << 23).view(np.float32)
 
 
-@kernel(inline=True)
+@kernel
 def _log(number: np.float32) -> np.float32:
     bits = np.float32(number).view(np.int32)
     twos = np.int32(np.int32(bits - _ROOT_HALF_BITS) >> 23)
