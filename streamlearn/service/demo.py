@@ -19,7 +19,7 @@ from streamlearn.mqtt.topics import ONLINE, Topics
 from streamlearn.service.child import Child
 
 _ROOT = "plant"
-_MESSAGES_PER_S = 900  # Leaves the broker room for what the service publishes.
+_MESSAGES_PER_S = 350  # The broker is slow, and a first run needs the cores to compile.
 
 
 class Demo(NamedTuple):
