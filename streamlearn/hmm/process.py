@@ -57,10 +57,12 @@ class ProcessModel:
         labels = [f"s{state + 1}" for state in range(self.hmm.states)]
         return describe(self.hmm, self.modelled_sensors, labels)
 
-    def shown(self, window: Window, starts: NDArray[np.bool_]) -> Observations:
-        """The modelled sensors' readings in the window that it was fitted to."""
-        raw = np.array([window[s].values for s in np.flatnonzero(self.modelled)])
-        return Observations.of(self.modelled_sensors, raw, starts)
+    def observed(
+        self, places: NDArray[np.intp], window: Window, starts: NDArray[np.bool_]
+    ) -> Observations:
+        """Some of the sensors' readings, in the window that it was fitted to."""
+        raw = np.array([window[s].values for s in places])
+        return Observations.of([self.sensors[s] for s in places], raw, starts)
 
     def fitted(self, data: Observations, posterior: Posterior) -> "ProcessFit":
         return ProcessFit(*self._parts, data, posterior)

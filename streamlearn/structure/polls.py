@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from streamlearn.history import Column, History
-from streamlearn.structure.series import latest
+from streamlearn.structure.series import steps_since
 
 _LEAST_VALUES = 30  # With fewer, it may be a timer's states.
 _ON_TIME = 0.7  # of the gaps between changes
@@ -32,5 +32,5 @@ def as_polled(column: Column) -> Column:
     if pace < 2 or np.mean(np.abs(gaps - pace) <= pace / 5) < _ON_TIME:
         return column
     # A poll that found the same value again is a reading too.
-    since = np.arange(len(values)) - latest(~repeats)
-    return replace(column, values=np.where(since % round(pace) == 0, values, np.nan))
+    polled = steps_since(~repeats) % round(pace) == 0
+    return replace(column, values=np.where(polled, values, np.nan))

@@ -128,6 +128,13 @@ def latest(present: Flags) -> Steps:
     return np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))
 
 
+def steps_since(marks: Flags) -> Steps:
+    """For each step, how long ago the last mark was; before any, the first step."""
+    steps = np.arange(len(marks))
+    ages: Steps = steps - np.maximum.accumulate(steps * marks)
+    return ages
+
+
 def remembered(level: Features, span: int) -> Features:
     """A running mean of the past up to two steps ago, when entered at a delay of one."""
     return centred(running_mean(level, span, 1))

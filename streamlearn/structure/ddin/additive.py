@@ -112,10 +112,7 @@ class AdditiveFamily:
 
     def is_edge(self, term: Term) -> bool:
         """Whether it is another process, and not the clock, a driver or the child's own process."""
-        return self.candidates.sources[term.source].process not in (
-            None,
-            self.response.signal.process,
-        )
+        return self.candidates.process(term.source) not in (None, self.response.signal.process)
 
     def edges(self, parents: Parents) -> list[Term]:
         return sorted(filter(self.is_edge, parents))

@@ -12,7 +12,7 @@ from streamlearn.compiled import kernel
 from streamlearn.hmm.sensors import Floats
 from streamlearn.structure.ddin.score import ABOVE, CROSSING, SEGMENTS, Parents, Term
 from streamlearn.structure.ddin.screening import BackgroundScreen, Screen
-from streamlearn.structure.series import MEMORY_VIEWS, Features, whiten
+from streamlearn.structure.series import MEMORY_VIEWS, Features, steps_since, whiten
 from streamlearn.structure.signals import THRESHOLDS, Background, Signal, SmoothSignal, Source
 
 Rows = TypeVar("Rows", Features, Floats)
@@ -38,9 +38,7 @@ class Candidates:
         self.signals, self.max_delay, self._seasons = signals, max_delay, seasons
         self.sources: list[Source] = [*signals, *backgrounds]
         self._backgrounds = backgrounds
-        starts = signals[0].starts
-        steps = np.arange(len(starts))
-        self._into_run = (steps - np.maximum.accumulate(steps * starts)).astype(np.int32)
+        self._into_run = steps_since(signals[0].starts).astype(np.int32)
         self._background_terms: dict[int | None, list[Term]] = defaultdict(list)
         for index, source in enumerate(backgrounds, len(signals)):
             self._background_terms[source.only] += [Term(index, 0, view) for view in source.views]

@@ -58,7 +58,8 @@ class Transitions:
         if not len(features):
             return self
         signal, table = self.signal, _table(fit)
-        stay, enter, _ = signal.model.hmm.likelihoods(signal.model.shown(window, signal.starts))
+        shown = signal.model.observed(np.flatnonzero(signal.model.modelled), window, signal.starts)
+        stay, enter, _ = signal.model.hmm.likelihoods(shown)
         odds, pull = logits.odds_of(table).astype(np.float64), logits.pulls(table, features).T
         found = inference.smooth(signal.model.hmm.shares, odds, stay, enter, signal.starts, pull)
         return Transitions(signal.given(found))

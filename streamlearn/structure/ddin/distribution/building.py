@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 
 from streamlearn.graph import Edge
 from streamlearn.history import History
-from streamlearn.hmm.encoding import Observations
 from streamlearn.hmm.model import Hmm
 from streamlearn.hmm.process import ProcessModel
 from streamlearn.structure.bins import Codes
@@ -161,7 +160,6 @@ def _emission_given(
 ) -> Emission:
     """Fitted to states that are known."""
     sensors = np.asarray(places, np.intp)
-    raw = np.array([history.windows[process][s].values for s in sensors])
-    data = Observations.of([fit.sensors[s] for s in sensors], raw, history.starts)
+    data = fit.observed(sensors, history.windows[process], history.starts)
     at = np.eye(path.max() + 1)[:, path].copy(order="C")
     return Emission(process, sensors, Hmm.from_labels(data, at).emission)

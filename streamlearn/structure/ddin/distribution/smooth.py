@@ -23,7 +23,7 @@ from streamlearn.structure.ddin.distribution.variables import (
     Move,
     Paths,
 )
-from streamlearn.structure.series import Flags
+from streamlearn.structure.series import Flags, steps_since
 from streamlearn.structure.signals import SmoothSignal
 
 _TAILS = (2.5, 4, 8, 16, 100)
@@ -89,8 +89,7 @@ class Autoregression:
 
     def due(self, anchors: Flags) -> Flags:
         """The steps at which it moves: at a reading or a start, and at its pace from then on."""
-        steps = np.arange(len(anchors))
-        return np.asarray((steps - np.maximum.accumulate(steps * anchors)) % self.pace == 0)
+        return np.asarray(steps_since(anchors) % self.pace == 0)
 
 
 def _forecast(base: Floats, last: Floats, last_moves: Floats) -> Floats:

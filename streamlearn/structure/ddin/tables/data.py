@@ -6,6 +6,7 @@ import numpy as np
 
 from streamlearn.structure.bins import Codes
 from streamlearn.structure.ddin.tables.rows import Keys, Lagged, key_part
+from streamlearn.structure.series import steps_since
 from streamlearn.structure.signals import Signal, SmoothSignal, StateSignal
 
 _BINS = 3
@@ -29,8 +30,7 @@ class CompleteData:
             elif not wanders(signal):
                 self.states[index] = _bins(signal)
                 self.sizes[index] = int(self.states[index].max()) + 1
-        steps = np.arange(len(signals[0].starts))
-        self.into_run = steps - np.maximum.accumulate(steps * signals[0].starts)
+        self.into_run = steps_since(signals[0].starts)
         self.alpha = min(alpha, int(self.into_run.max()))
         self.as_parent = {
             source: self.keys(Lagged(source, delay) for delay in range(self.alpha + 1))
